@@ -1,0 +1,3 @@
+export * from "./model/constants.js";
+export { type ErrorCode, MSMQError } from "./model/errors.js";
+export { type BodyValue, VARENUM, Variant } from "./model/variant.js";

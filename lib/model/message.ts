@@ -1,0 +1,126 @@
+import {
+  DEFAULT_M_PRIORITY,
+  INFINITE,
+  MQMSG_CALG_RC4,
+  MQMSG_CALG_SHA1,
+  MQMSG_CLASS_NORMAL,
+  MQMSG_SENDERID_TYPE_SID,
+} from "./constants.js";
+import { type Guid, NULL_GUID } from "./guid.js";
+
+/** The limit on a whole message, properties included. */
+export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
+
+/** The properties that few messages have. An absent one is not set. Never changed in place. */
+export interface Extras {
+  readonly extension?: Buffer;
+  readonly connectorType?: Guid;
+  /** The whole format name that the sender opened, when it names several queues. */
+  readonly destinationList?: string;
+  /** A format name, which may name several queues. */
+  readonly responseDestination?: string;
+  readonly senderCertificate?: Buffer;
+  readonly signature?: Buffer;
+  readonly providerName?: string;
+  readonly providerType?: number;
+  /** The session key, wrapped for the destination. Present exactly when `body` is ciphertext. */
+  readonly symmetricKey?: Buffer;
+  readonly soapHeader?: string;
+  readonly soapBody?: string;
+  /** The SRMP envelope that carried the message. */
+  readonly soapEnvelope?: string;
+  /** Where the sender wants to hear what became of a transactional message. */
+  readonly transactionStatusQueue?: string;
+  /** The format name of the queue that holds this copy, when `destination` is a multicast address. */
+  readonly deliveredTo?: string;
+  /** Why the message is in the list of refused messages. */
+  readonly refusal?: string;
+}
+
+export const NO_EXTRAS: Extras = Object.freeze({});
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+/** A message as the queue manager, the codecs and the security code see it. Queues are format names; "" is none. */
+export interface Message {
+  /** With `ordinal`, the message's id. */
+  sourceMachine: Guid;
+  ordinal: number;
+  messageClass: number;
+  priority: number;
+  delivery: number;
+  journal: number;
+  ack: number;
+  trace: number;
+  /** Signed 32-bit. */
+  appSpecific: number;
+  label: string;
+  /** 20 bytes, or null for all zero. */
+  correlationId: Buffer | null;
+  /** A VARIANT type. */
+  bodyType: number;
+  body: Buffer;
+  /** Milliseconds since 1970. */
+  sentAt: number;
+  arrivedAt: number;
+  /** Seconds from `sentAt`; -1 is no limit. */
+  timeToReachQueue: number;
+  timeToReceive: number;
+  /** The single queue, or the multicast address, that this copy was sent to. */
+  destination: string;
+  adminQueue: string;
+  responseQueue: string;
+  senderIdType: number;
+  /** A binary SID. */
+  senderId: Buffer | null;
+  privLevel: number;
+  hashAlgorithm: number;
+  encryptAlgorithm: number;
+  /** An MQMSGAUTHENTICATION value. Only the receiving queue manager sets it. */
+  authenticatedAs: number;
+  /** The sender's number for the transaction, or 0 if the message is not transactional. */
+  transaction: number;
+  firstInTransaction: boolean;
+  lastInTransaction: boolean;
+  extras: Extras;
+}
+
+/** A message with MSMQ's defaults. */
+export function newMessage(): Message {
+  return {
+    sourceMachine: NULL_GUID,
+    ordinal: 0,
+    messageClass: MQMSG_CLASS_NORMAL,
+    priority: DEFAULT_M_PRIORITY,
+    delivery: 0,
+    journal: 0,
+    ack: 0,
+    trace: 0,
+    appSpecific: 0,
+    label: "",
+    correlationId: null,
+    bodyType: 0,
+    body: NO_BYTES,
+    sentAt: 0,
+    arrivedAt: 0,
+    timeToReachQueue: INFINITE,
+    timeToReceive: INFINITE,
+    destination: "",
+    adminQueue: "",
+    responseQueue: "",
+    senderIdType: MQMSG_SENDERID_TYPE_SID,
+    senderId: null,
+    privLevel: 0,
+    hashAlgorithm: MQMSG_CALG_SHA1,
+    encryptAlgorithm: MQMSG_CALG_RC4,
+    authenticatedAs: 0,
+    transaction: 0,
+    firstInTransaction: false,
+    lastInTransaction: false,
+    extras: NO_EXTRAS,
+  };
+}
+
+/** When a timer of `seconds` runs out, in milliseconds since 1970; Infinity if it never does. */
+export function deadline(message: Message, seconds: number): number {
+  return seconds === INFINITE ? Number.POSITIVE_INFINITY : message.sentAt + seconds * 1000;
+}
