@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { messageOf } from "../model/errors.js";
+import { registerRun } from "./run.js";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("mqoa").description(description).version(version).enablePositionalOptions();
+
+// Every command pays for what these modules import, so each one loads its work with import() inside its action.
+registerRun(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`mqoa: ${messageOf(error)}`);
+  process.exitCode = 1;
+}
