@@ -31,6 +31,10 @@ export interface Extras {
   readonly soapEnvelope?: string;
   /** Where the sender wants to hear what became of a transactional message. */
   readonly transactionStatusQueue?: string;
+  /** The message's place in its exactly-once stream, in the network layer's own words. Its final acknowledgment has it too. */
+  readonly streamPosition?: string;
+  /** The network address of the peer that the message came from. */
+  readonly receivedFrom?: string;
   /** The format name of the queue that holds this copy, when `destination` is a multicast address. */
   readonly deliveredTo?: string;
   /** Why the message is in the list of refused messages. */

@@ -22,7 +22,6 @@ export enum VARENUM {
   VT_UI1 = 17,
   VT_UI2 = 18,
   VT_UI4 = 19,
-  VT_LPSTR = 30,
   VT_LPWSTR = 31,
   /** An object's saved state, as bytes. */
   VT_STREAMED_OBJECT = 68,

@@ -82,6 +82,9 @@ export type StoreView = Pick<Store, "scan" | "row" | "rows" | "usageByQueue">;
 /** From 1 to 2^32 - 1. A queue needs no creating: it is there while it has entries. */
 export type QueueId = number;
 
+/** For `token` and `wait` only: a change to any queue counts. */
+export const ANY_QUEUE: QueueId = 0;
+
 /**
  * An entry's place in its queue: `band * BAND_SPAN + sequence`, which is a safe integer. The sequence is store-wide,
  * starts at 1, rises in commit order and is never reused, even after a power cut.
