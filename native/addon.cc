@@ -1,11 +1,14 @@
 // The addon's one translation unit: both build systems name only this file, and it includes the rest.
 #include <napi.h>
 
+#include "crypto.h"
+
 namespace {
 
 // Runs once for each thread that loads the addon.
 Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports.Set("napiVersion", Napi::Number::New(env, NAPI_VERSION));
+  crypto::Export(env, exports);
   return exports;
 }
 

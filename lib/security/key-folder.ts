@@ -1,0 +1,128 @@
+import { createPrivateKey, type KeyObject, randomUUID } from "node:crypto";
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { MSMQError, messageOf } from "../model/errors.js";
+
+const FORMAT = 1;
+const HEADING = /^mqoa key file, format (\d+)\s/;
+const SUFFIX = ".pem";
+
+export interface KeyFile {
+  readonly privateKey: KeyObject;
+  /** DER. */
+  readonly certificate: Buffer | null;
+}
+
+function failedWith(error: unknown, code: string): boolean {
+  return error instanceof Error && "code" in error && error.code === code;
+}
+
+function sync(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function encode({ privateKey, certificate }: KeyFile): string {
+  const key = privateKey.export({ type: "pkcs8", format: "pem" });
+  const lines = certificate?.toString("base64").replace(/.{1,64}/g, "$&\n");
+  const pem = lines === undefined ? "" : `-----BEGIN CERTIFICATE-----\n${lines}-----END CERTIFICATE-----\n`;
+  return `mqoa key file, format ${FORMAT}\n${key}${pem}`;
+}
+
+function decode(text: string): KeyFile {
+  const format = HEADING.exec(text)?.[1];
+  if (format === undefined) throw new Error("it is not a key file of mqoa's");
+  if (Number(format) !== FORMAT)
+    throw new Error(`it has format ${format}, and this mqoa reads ${FORMAT}; upgrade mqoa`);
+  const base64 = /-----BEGIN CERTIFICATE-----([^-]*)-----END/.exec(text)?.[1];
+  return { privateKey: createPrivateKey(text), certificate: base64 ? Buffer.from(base64, "base64") : null };
+}
+
+/** Private keys as PEM files that only their owner can read. A file appears whole and synced, or not at all. */
+export class KeyFolder {
+  readonly path: string;
+
+  constructor(path: string) {
+    this.path = resolve(path);
+  }
+
+  /** The names that start with `prefix`, sorted. */
+  names(prefix: string): string[] {
+    try {
+      const files = readdirSync(this.path).filter((file) => file.startsWith(prefix) && file.endsWith(SUFFIX));
+      return files.map((file) => file.slice(0, -SUFFIX.length)).sort();
+    } catch (error) {
+      if (failedWith(error, "ENOENT")) return [];
+      const reason = `The keys folder ${this.path} cannot be read: ${messageOf(error)}`;
+      throw new MSMQError("MQ_ERROR_CANNOT_OPEN_CERT_STORE", reason, { cause: error });
+    }
+  }
+
+  read(name: string): KeyFile | null {
+    const path = join(this.path, name + SUFFIX);
+    try {
+      const file = decode(readFileSync(path, "latin1"));
+      // The process that made the file may not have synced its name yet, and nothing may rest on a key that can vanish.
+      this.syncNames();
+      return file;
+    } catch (error) {
+      if (failedWith(error, "ENOENT")) return null;
+      const reason = `The key file ${path} cannot be read: ${messageOf(error)}`;
+      throw new MSMQError("MQ_ERROR_CORRUPTED_SECURITY_DATA", reason, { cause: error });
+    }
+  }
+
+  /** Does nothing if the file is there, so that of several racing processes one wins. */
+  create(name: string, file: KeyFile): void {
+    this.write(name, file, linkSync);
+  }
+
+  replace(name: string, file: KeyFile): void {
+    this.write(name, file, renameSync);
+  }
+
+  private write(name: string, file: KeyFile, publish: (from: string, to: string) => void): void {
+    const draft = join(this.path, `.${randomUUID()}.tmp`);
+    try {
+      mkdirSync(this.path, { recursive: true, mode: 0o700 });
+      try {
+        writeFileSync(draft, encode(file), { mode: 0o600, flag: "wx", flush: true });
+        publish(draft, join(this.path, name + SUFFIX));
+      } catch (error) {
+        if (!failedWith(error, "EEXIST")) throw error;
+      } finally {
+        rmSync(draft, { force: true });
+      }
+      this.syncNames();
+    } catch (error) {
+      const reason = `A key cannot be saved in ${this.path} (the setting MQOA_KEYS): ${messageOf(error)}`;
+      throw new MSMQError("MQ_ERROR_CANNOT_CREATE_CERT_STORE", reason, { cause: error });
+    }
+  }
+
+  private syncNames(): void {
+    for (const folder of [this.path, dirname(this.path)]) {
+      try {
+        sync(folder);
+      } catch (error) {
+        // A read-only mount has nothing to sync, and a folder that we may not list is not one that we made.
+        if (!["EINVAL", "EROFS", "EACCES"].some((code) => failedWith(error, code))) throw error;
+      }
+    }
+  }
+}

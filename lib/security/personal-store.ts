@@ -1,0 +1,92 @@
+import { MSMQError } from "../model/errors.js";
+import {
+  type Certificate,
+  type Credential,
+  invalidCertificate,
+  type KeyType,
+  newCredential,
+  parseCertificate,
+} from "./certificate.js";
+import type { KeyFolder } from "./key-folder.js";
+import type { Registry } from "./registry.js";
+
+const internalName = (sid: string) => `internal-${sid}`;
+const externalPrefix = (sid: string) => `personal-${sid}_`;
+
+/** The certificates that users of this computer can sign with: an internal one each, and those they imported. */
+export class PersonalStore {
+  private readonly loaded = new Map<string, Credential>();
+
+  constructor(
+    private readonly folder: KeyFolder,
+    private readonly registry: Registry,
+  ) {}
+
+  /** The user's internal certificate. It is made and registered on first use, and renewed when it expires. */
+  internal(sid: string): Credential {
+    const name = internalName(sid);
+    const known = this.loaded.get(name);
+    // Another process that replaces the certificate also unregisters it.
+    const current = known && this.registry.standing(known.certificate)?.users.includes(sid) ? known : this.load(name);
+    if (current === null) {
+      this.save("create", name, newCredential(sid, "RSA-2048"));
+      return this.internal(sid);
+    }
+    if (current !== known) this.registry.registerIfNew(current.certificate, sid);
+    const expired = current.certificate.validTo < Date.now();
+    return expired && !this.registry.standing(current.certificate)?.revoked ? this.renewInternal(sid) : current;
+  }
+
+  /** Replaces the internal certificate and unregisters the old one, whose kind of key is the default. */
+  renewInternal(sid: string, keyType?: KeyType): Credential {
+    const name = internalName(sid);
+    const old = this.load(name)?.certificate;
+    const credential = newCredential(sid, keyType ?? (old?.keyType === "P-256" ? "P-256" : "RSA-2048"));
+    this.registry.register(credential.certificate, sid);
+    this.save("replace", name, credential);
+    this.loaded.set(name, credential);
+    if (old) this.registry.unregister(old, sid);
+    return credential;
+  }
+
+  /** AUTH-11: only a certificate that this user imported with its key, or the user's internal one. */
+  holding(sid: string, certificate: Certificate): Credential {
+    const name = externalPrefix(sid) + certificate.fingerprint;
+    const credential = this.loaded.get(name) ?? this.load(name);
+    if (credential) return credential;
+    const internal = this.load(internalName(sid));
+    if (internal?.certificate.fingerprint === certificate.fingerprint) return internal;
+    throw invalidCertificate(
+      `The certificate of "${certificate.subject}" is not in the personal store of ${sid}, in ${this.folder.path}. ` +
+        "Add it, with its private key, by calling importCertificate.",
+    );
+  }
+
+  add(sid: string, credential: Credential): void {
+    this.save("replace", externalPrefix(sid) + credential.certificate.fingerprint, credential);
+  }
+
+  /** Every certificate whose key the user holds. */
+  list(sid: string): { certificate: Certificate; internal: boolean }[] {
+    return [internalName(sid), ...this.folder.names(externalPrefix(sid))].flatMap((name) => {
+      const credential = this.load(name);
+      return credential ? [{ certificate: credential.certificate, internal: name === internalName(sid) }] : [];
+    });
+  }
+
+  private save(how: "create" | "replace", name: string, { privateKey, certificate }: Credential): void {
+    this.folder[how](name, { privateKey, certificate: certificate.der });
+  }
+
+  private load(name: string): Credential | null {
+    const file = this.folder.read(name);
+    if (file === null) return null;
+    if (file.certificate === null) {
+      const reason = `The key file ${name} in ${this.folder.path} has lost its certificate.`;
+      throw new MSMQError("MQ_ERROR_CORRUPTED_SECURITY_DATA", reason);
+    }
+    const credential = { privateKey: file.privateKey, certificate: parseCertificate(file.certificate) };
+    this.loaded.set(name, credential);
+    return credential;
+  }
+}

@@ -1,0 +1,121 @@
+import { createSign } from "node:crypto";
+import {
+  MQMSG_AUTH_LEVEL_SIG10,
+  MQMSG_AUTH_LEVEL_SIG20,
+  MQMSG_AUTHENTICATED_SIG10,
+  MQMSG_AUTHENTICATED_SIG20,
+  MQMSG_AUTHENTICATED_SIG30,
+  MQMSG_AUTHENTICATED_SIGXML,
+  MQMSG_CALG_SHA_256,
+  MQMSG_CALG_SHA_512,
+} from "../model/constants.js";
+import { hasCode } from "../model/errors.js";
+import { type Message, NO_BYTES } from "../model/message.js";
+import { type Certificate, type Credential, parseCertificate } from "./certificate.js";
+import { FOR_EVERY_ELEMENT, signedFields } from "./signed-fields.js";
+import { type Hash, signatureElement, signatureParts, signedInfo } from "./xml-signature.js";
+
+/** "list" makes one signature that holds for each queue that `extras.destinationList` names outright. */
+export type SignatureForm = "single" | "list" | "xml";
+
+const LIST_KIND = MQMSG_AUTHENTICATED_SIG30 | FOR_EVERY_ELEMENT;
+const KINDS: readonly number[] = [
+  MQMSG_AUTHENTICATED_SIG10,
+  MQMSG_AUTHENTICATED_SIG20,
+  MQMSG_AUTHENTICATED_SIG30,
+  LIST_KIND,
+];
+const XML_START = "<".charCodeAt(0);
+
+// AUTH-3 and AUTH-4.
+function kindOf(message: Message, authLevel: number, form: SignatureForm): number {
+  if (form === "list") return LIST_KIND;
+  if (message.extras.destinationList !== undefined) return MQMSG_AUTHENTICATED_SIG30;
+  if (authLevel === MQMSG_AUTH_LEVEL_SIG10) return MQMSG_AUTHENTICATED_SIG10;
+  return authLevel === MQMSG_AUTH_LEVEL_SIG20 ? MQMSG_AUTHENTICATED_SIG20 : MQMSG_AUTHENTICATED_SIG30;
+}
+
+function hashOf(message: Message): Hash {
+  return message.hashAlgorithm === MQMSG_CALG_SHA_512 ? "sha512" : "sha256";
+}
+
+/** A binary signature starts with one byte that says which fields it covers, so that it is verified only once. */
+export function sign(message: Message, authLevel: number, form: SignatureForm, credential: Credential): void {
+  const { certificate, privateKey } = credential;
+  const hash = hashOf(message);
+  let signature: Buffer;
+  if (form === "xml") {
+    const info = signedInfo(message, hash, certificate);
+    signature = signatureElement(info, createSign(hash).update(info).sign(privateKey), certificate.der);
+  } else {
+    const kind = kindOf(message, authLevel, form);
+    const value = createSign(hash).update(signedFields(message, kind)).update(message.body).sign(privateKey);
+    signature = Buffer.concat([Uint8Array.of(kind), value]);
+  }
+  if (hash === "sha256") message.hashAlgorithm = MQMSG_CALG_SHA_256;
+  message.extras = { ...message.extras, signature, senderCertificate: certificate.der };
+}
+
+/** Whether a signature of the "list" form would hold for this copy. A member of a distribution list needs its own. */
+export function isListElement({ destination, extras }: Message): boolean {
+  return extras.destinationList?.toLowerCase().split(",").includes(destination.toLowerCase()) ?? false;
+}
+
+/** What a signed message claims, and the check that would prove it. */
+export interface Claim {
+  readonly level: number;
+  readonly certificate: Certificate;
+  readonly check: MqoaNative.SignatureCheck;
+}
+
+export const MISMATCH = "The signature does not match the message.";
+
+/** The claim, or why the signature is bad on its face. */
+export function claimOf(message: Message, signature: Buffer): Claim | string {
+  const { hashAlgorithm } = message;
+  if (hashAlgorithm !== MQMSG_CALG_SHA_256 && hashAlgorithm !== MQMSG_CALG_SHA_512) {
+    return `The signature's hash algorithm is ${hashAlgorithm}, and only SHA-256 and SHA-512 are accepted.`;
+  }
+  try {
+    return signature[0] === XML_START ? xmlClaim(message, signature) : binaryClaim(message, signature);
+  } catch (error) {
+    if (hasCode(error, "MQ_ERROR_INVALID_CERTIFICATE")) return error.message;
+    throw error;
+  }
+}
+
+const NOT_OURS = "The signature is not in a form that mqoa makes.";
+const PADDED = "The message's certificate is not exactly one certificate in DER.";
+
+function binaryClaim(message: Message, signature: Buffer): Claim | string {
+  const kind = signature[0] ?? 0;
+  const sent = message.extras.senderCertificate;
+  if (!KINDS.includes(kind)) return NOT_OURS;
+  if (sent === undefined) return "The message has a signature but no certificate.";
+  if (kind === LIST_KIND && !isListElement(message))
+    return "The signature is for a list that does not name this queue.";
+  const certificate = parseCertificate(sent);
+  // Otherwise a receiver that parses SenderCertificate could be shown a second certificate beside the one that signed.
+  if (!certificate.der.equals(sent)) return PADDED;
+  const sha512 = hashOf(message) === "sha512";
+  return {
+    level: kind & ~FOR_EVERY_ELEMENT,
+    certificate,
+    check: [certificate.publicKey, sha512, signedFields(message, kind), message.body, signature.subarray(1)],
+  };
+}
+
+function xmlClaim(message: Message, element: Buffer): Claim | string {
+  const parts = signatureParts(element);
+  if (parts === null) return NOT_OURS;
+  const certificate = parseCertificate(parts.certificate);
+  if (message.extras.senderCertificate?.equals(certificate.der) === false) return PADDED;
+  const hash = hashOf(message);
+  const info = signedInfo(message, hash, certificate);
+  if (!signatureElement(info, parts.value, certificate.der).equals(element)) return MISMATCH;
+  return {
+    level: MQMSG_AUTHENTICATED_SIGXML,
+    certificate,
+    check: [certificate.publicKey, hash === "sha512", Buffer.from(info), NO_BYTES, parts.value],
+  };
+}
