@@ -1,0 +1,79 @@
+import { CLng, CStr } from "./convert.js";
+import { describeError, fromHresult, RUNTIME_SOURCE, toVbError, VbError, vbError } from "./errors.js";
+import { DEFAULT_MEMBER, HostObject } from "./objects.js";
+import type { Variant } from "./values.js";
+
+const blank = () => ({ number: 0, description: "", source: "", helpFile: "", helpContext: 0 });
+
+class ErrObject extends HostObject {
+  static override readonly typeName = "Object";
+  static override readonly [DEFAULT_MEMBER] = "Number";
+  #state = blank();
+
+  get Number(): number {
+    return this.#state.number;
+  }
+  set Number(value: Variant) {
+    this.#state.number = CLng(value);
+  }
+  get Description(): string {
+    return this.#state.description;
+  }
+  set Description(value: Variant) {
+    this.#state.description = CStr(value);
+  }
+  get Source(): string {
+    return this.#state.source;
+  }
+  set Source(value: Variant) {
+    this.#state.source = CStr(value);
+  }
+  get HelpFile(): string {
+    return this.#state.helpFile;
+  }
+  set HelpFile(value: Variant) {
+    this.#state.helpFile = CStr(value);
+  }
+  get HelpContext(): number {
+    return this.#state.helpContext;
+  }
+  set HelpContext(value: Variant) {
+    this.#state.helpContext = CLng(value);
+  }
+
+  Clear(): void {
+    this.#state = blank();
+  }
+
+  /** What is left out keeps the value it has from the last error. */
+  Raise(
+    number: Variant,
+    source: Variant = this.Source || RUNTIME_SOURCE,
+    description: Variant = this.Description || describeError(fromHresult(CLng(number))),
+    helpFile: Variant = this.HelpFile,
+    helpContext: Variant = this.HelpContext,
+  ): never {
+    const code = CLng(number);
+    if (code === 0 || code > 0xffff) throw vbError(5);
+    this.HelpFile = helpFile;
+    this.HelpContext = helpContext;
+    throw new VbError(fromHresult(code), CStr(description), CStr(source));
+  }
+
+  /** Records what a `catch` caught. */
+  capture(thrown: unknown): void {
+    const { number, message, source } = toVbError(thrown);
+    Object.assign(this.#state, { number, description: message, source });
+  }
+}
+
+export const Err = new ErrObject();
+
+/** One statement under On Error Resume Next. */
+export function resumeNext(statement: () => unknown): void {
+  try {
+    statement();
+  } catch (thrown) {
+    Err.capture(thrown);
+  }
+}

@@ -1,0 +1,114 @@
+// Finds the members of JavaScript objects, so that scripts can name them in any letter case.
+import { type ClassDescription, TYPE_LIBRARY } from "../../com/type-library.js";
+import { applyTo, scalar } from "./dispatch.js";
+import { vbError } from "./errors.js";
+import { fromBody, fromForeign, toBody, toForeign } from "./foreign.js";
+import { type Argument, DEFAULT_MEMBER, dereference, HostObject, type Member, type Members } from "./objects.js";
+import { asLong, isObject, type Variant } from "./values.js";
+
+type Properties = Record<string, unknown>;
+
+/** How values cross into an object and back. */
+interface Crossing {
+  argument(argument: Argument): unknown;
+  result(value: unknown): Variant;
+}
+
+const AS_IS: Crossing = { argument: dereference, result: (value) => value as Variant };
+const HOST_PROPERTY: Crossing = {
+  argument: dereference,
+  result: (value) => (typeof value === "number" ? asLong(value) : (value as Variant)),
+};
+
+function foreignCrossing(type: string | undefined): Crossing {
+  return { argument: (argument) => toForeign(dereference(argument)), result: (value) => fromForeign(value, type) };
+}
+
+function property(name: string, writable: boolean, crossing: Crossing): Member<Properties> {
+  const get = (self: Properties, args: Argument[]) => {
+    const value = crossing.result(self[name]);
+    return args.length === 0 ? value : applyTo(value, args, name);
+  };
+  const set = (self: Properties, args: Argument[], value: Argument) => {
+    if (!writable || args.length > 0) throw vbError(450, name);
+    self[name] = crossing.argument(value);
+  };
+  return { get, set, let: (self, args, value) => set(self, args, scalar(dereference(value))) };
+}
+
+function method(name: string, least: number, most: number, crossing: Crossing): Member<Properties> {
+  const invoke = (self: Properties, key: string, args: Argument[]) => {
+    const callee = self[key];
+    if (typeof callee !== "function") throw vbError(450, name);
+    return callee.apply(self, args.map(crossing.argument));
+  };
+  const set = (self: Properties, args: Argument[], value: Argument) => invoke(self, setter, [...args, value]);
+  const setter = `set${name}`;
+  return {
+    get(self, args) {
+      if (args.length < least || args.length > most) throw vbError(450, name);
+      return crossing.result(invoke(self, name, args));
+    },
+    set,
+    let: (self, args, value) => set(self, args, scalar(dereference(value))),
+  };
+}
+
+/** A message's body keeps its subtype both ways. */
+const BODY: Member<Properties> = {
+  ...property("TypedBody", false, { argument: toBody, result: fromBody }),
+  let(self, _args, value) {
+    self.Body = toBody(scalar(dereference(value)));
+  },
+  set(self, _args, value) {
+    self.Body = toBody(dereference(value));
+  },
+};
+
+function* descriptorsOf(object: object | null): Generator<[string, PropertyDescriptor]> {
+  if (object === null || object === Object.prototype || object === Function.prototype) return;
+  yield* descriptorsOf(Object.getPrototypeOf(object));
+  yield* Object.entries(Object.getOwnPropertyDescriptors(object)).filter(([name]) => name !== "constructor");
+}
+
+function reflect(object: object): Members {
+  const members: Members<Properties> = new Map();
+  const isHost = object instanceof HostObject;
+  const library: Readonly<Record<string, ClassDescription>> = TYPE_LIBRARY;
+  const described = library[object.constructor?.name];
+  for (const [name, { value, set, writable }] of descriptorsOf(object)) {
+    if ((isHost || described) && !/^[A-Z]/.test(name)) continue;
+    const signature = described?.methods[name];
+    let member: Member<Properties>;
+    if (typeof value !== "function") {
+      const crossing = isHost ? HOST_PROPERTY : foreignCrossing(described?.properties[name]);
+      member = property(name, Boolean(set ?? writable), crossing);
+    } else if (isHost) member = method(name, value.length, Infinity, AS_IS);
+    else member = method(name, 0, signature ? signature.length - 1 : Infinity, foreignCrossing(signature?.[0]));
+    members.set(name.toLowerCase(), member);
+  }
+  if (members.has("typedbody")) members.set("body", BODY);
+  const defaultName = isHost ? (object.constructor as typeof HostObject)[DEFAULT_MEMBER] : undefined;
+  const defaultMember = members.get(defaultName?.toLowerCase() ?? "item");
+  if (defaultMember) members.set(DEFAULT_MEMBER, defaultMember);
+  if (typeof object === "function") members.set(DEFAULT_MEMBER, CALL);
+  return members as Members;
+}
+
+const CALL: Member<Properties> = {
+  get: (self, args) => fromForeign(Reflect.apply(self as never, undefined, args.map(dereference).map(toForeign))),
+};
+
+const tables = new WeakMap<object, Members>();
+
+/** One table serves all the objects of our own classes. Any other object may differ from its class's other objects. */
+export function reflectedMember(object: object, key: string | typeof DEFAULT_MEMBER): Member | undefined {
+  const shared = tables.get(object.constructor);
+  if (shared) return shared.get(key);
+  const known = tables.get(object)?.get(key);
+  if (known || !isObject(object)) return known;
+  const members = reflect(object);
+  const isOurs = object instanceof HostObject || Object.hasOwn(TYPE_LIBRARY, object.constructor?.name);
+  tables.set(isOurs ? object.constructor : object, members);
+  return members.get(key);
+}
