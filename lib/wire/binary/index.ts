@@ -1,0 +1,79 @@
+/** MSMQ's binary protocol on TCP 1801 ([MS-MQQB], [MS-MQMQ]). */
+import { inRange, MalformedPacket } from "../packet.js";
+import { Reader, Writer } from "./bytes.js";
+import { type Control, readControl, readSessionHeader, writeControl } from "./control.js";
+import {
+  BASE,
+  BASE_HEADER_SIZE,
+  MAX_PACKET_BYTES,
+  PACKET_SIZE_OFFSET,
+  SESSION_HEADER_SIZE,
+  SIGNATURE,
+  VERSION,
+} from "./layout.js";
+import { readMessage, type UserFrame } from "./read-message.js";
+import { writeMessage } from "./write-message.js";
+
+export type { Control, Establish, Parameters, SessionAck } from "./control.js";
+export { MAX_NOTE_BYTES, SERVER_WITHOUT_PING } from "./control.js";
+export { MAX_PACKET_BYTES, type UserFrame };
+
+export type Frame = Control | UserFrame;
+
+const USUAL_HEADER_BYTES = 320;
+
+export function encodeFrames(frames: readonly Frame[]): Buffer {
+  let expectedSize = 0;
+  for (const frame of frames)
+    expectedSize += USUAL_HEADER_BYTES + (frame.kind === "user" ? frame.packet.message.body.length : 0);
+  const out = new Writer(expectedSize);
+  for (const frame of frames) {
+    if (frame.kind === "user") writeMessage(out, frame.packet, frame.destinationMachine);
+    else writeControl(out, frame);
+  }
+  return out.finish();
+}
+
+/** Cuts a connection's bytes into frames. It holds at most one packet, and copies a packet at most once. */
+export class FrameDecoder {
+  #chunks: Buffer[] = [];
+  #held = 0;
+  #needed = BASE_HEADER_SIZE;
+
+  /** The bytes of an unfinished packet that are waiting for the rest. */
+  get heldBytes(): number {
+    return this.#held;
+  }
+
+  /** Gives each finished frame to `accept`. A session header that rides on a message follows it as a frame of its own. */
+  push(chunk: Buffer, accept: (frame: Frame) => void): void {
+    this.#chunks.push(chunk);
+    this.#held += chunk.length;
+    if (this.#held < this.#needed) return;
+    const bytes = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
+    let at = 0;
+    for (;;) {
+      this.#needed = BASE_HEADER_SIZE;
+      if (bytes.length - at < this.#needed) break;
+      if (bytes[at] !== VERSION || bytes.readUInt32LE(at + 4) !== SIGNATURE) {
+        throw new MalformedPacket("the bytes are not an MSMQ packet");
+      }
+      const flags = bytes.readUInt16LE(at + 2);
+      const size = inRange(
+        bytes.readUInt32LE(at + PACKET_SIZE_OFFSET),
+        BASE_HEADER_SIZE,
+        MAX_PACKET_BYTES,
+        "the packet's size",
+      );
+      const hasRider = (flags & (BASE.session | BASE.internal)) === BASE.session;
+      this.#needed = size + (hasRider ? SESSION_HEADER_SIZE : 0);
+      if (bytes.length - at < this.#needed) break;
+      const packet = bytes.subarray(at, at + size);
+      accept(flags & BASE.internal ? readControl(packet) : readMessage(packet, flags));
+      if (hasRider) accept(readSessionHeader(new Reader(bytes, at + size)));
+      at += this.#needed;
+    }
+    this.#held = bytes.length - at;
+    this.#chunks = this.#held > 0 ? [bytes.subarray(at)] : [];
+  }
+}
