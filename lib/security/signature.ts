@@ -13,7 +13,7 @@ import { hasCode } from "../model/errors.js";
 import { type Message, NO_BYTES } from "../model/message.js";
 import { type Certificate, type Credential, parseCertificate } from "./certificate.js";
 import { FOR_EVERY_ELEMENT, signedFields } from "./signed-fields.js";
-import { type Hash, signatureElement, signatureParts, signedInfo } from "./xml-signature.js";
+import { type Hash, signatureElement, signatureValue, signedInfo } from "./xml-signature.js";
 
 /** "list" makes one signature that holds for each queue that `extras.destinationList` names outright. */
 export type SignatureForm = "single" | "list" | "xml";
@@ -46,7 +46,7 @@ export function sign(message: Message, authLevel: number, form: SignatureForm, c
   let signature: Buffer;
   if (form === "xml") {
     const info = signedInfo(message, hash, certificate);
-    signature = signatureElement(info, createSign(hash).update(info).sign(privateKey), certificate.der);
+    signature = signatureElement(info, createSign(hash).update(info).sign(privateKey));
   } else {
     const kind = kindOf(message, authLevel, form);
     const value = createSign(hash).update(signedFields(message, kind)).update(message.body).sign(privateKey);
@@ -76,46 +76,35 @@ export function claimOf(message: Message, signature: Buffer): Claim | string {
   if (hashAlgorithm !== MQMSG_CALG_SHA_256 && hashAlgorithm !== MQMSG_CALG_SHA_512) {
     return `The signature's hash algorithm is ${hashAlgorithm}, and only SHA-256 and SHA-512 are accepted.`;
   }
+  const certificate = certificateOf(message);
+  if (typeof certificate === "string") return certificate;
+  const hash = hashOf(message);
+  const claim = (level: number, head: Buffer, body: Buffer, value: Buffer): Claim => ({
+    level,
+    certificate,
+    check: [certificate.publicKey, hash === "sha512", head, body, value],
+  });
+
+  const kind = signature[0] ?? 0;
+  if (kind === XML_START) {
+    const info = signedInfo(message, hash, certificate);
+    const value = signatureValue(signature, info);
+    return value ? claim(MQMSG_AUTHENTICATED_SIGXML, Buffer.from(info), NO_BYTES, value) : MISMATCH;
+  }
+  if (!KINDS.includes(kind)) return "The signature is not in a form that mqoa makes.";
+  if (kind === LIST_KIND && !isListElement(message))
+    return "The signature is for a list that does not name this queue.";
+  return claim(kind & ~FOR_EVERY_ELEMENT, signedFields(message, kind), message.body, signature.subarray(1));
+}
+
+function certificateOf({ extras: { senderCertificate } }: Message): Certificate | string {
+  if (senderCertificate === undefined) return "The message has a signature but no certificate.";
   try {
-    return signature[0] === XML_START ? xmlClaim(message, signature) : binaryClaim(message, signature);
+    const certificate = parseCertificate(senderCertificate);
+    // Otherwise a receiver that parses SenderCertificate could be shown a second certificate beside the one that signed.
+    return certificate.der.equals(senderCertificate) ? certificate : "The certificate is not exactly one in DER.";
   } catch (error) {
     if (hasCode(error, "MQ_ERROR_INVALID_CERTIFICATE")) return error.message;
     throw error;
   }
-}
-
-const NOT_OURS = "The signature is not in a form that mqoa makes.";
-const PADDED = "The message's certificate is not exactly one certificate in DER.";
-
-function binaryClaim(message: Message, signature: Buffer): Claim | string {
-  const kind = signature[0] ?? 0;
-  const sent = message.extras.senderCertificate;
-  if (!KINDS.includes(kind)) return NOT_OURS;
-  if (sent === undefined) return "The message has a signature but no certificate.";
-  if (kind === LIST_KIND && !isListElement(message))
-    return "The signature is for a list that does not name this queue.";
-  const certificate = parseCertificate(sent);
-  // Otherwise a receiver that parses SenderCertificate could be shown a second certificate beside the one that signed.
-  if (!certificate.der.equals(sent)) return PADDED;
-  const sha512 = hashOf(message) === "sha512";
-  return {
-    level: kind & ~FOR_EVERY_ELEMENT,
-    certificate,
-    check: [certificate.publicKey, sha512, signedFields(message, kind), message.body, signature.subarray(1)],
-  };
-}
-
-function xmlClaim(message: Message, element: Buffer): Claim | string {
-  const parts = signatureParts(element);
-  if (parts === null) return NOT_OURS;
-  const certificate = parseCertificate(parts.certificate);
-  if (message.extras.senderCertificate?.equals(certificate.der) === false) return PADDED;
-  const hash = hashOf(message);
-  const info = signedInfo(message, hash, certificate);
-  if (!signatureElement(info, parts.value, certificate.der).equals(element)) return MISMATCH;
-  return {
-    level: MQMSG_AUTHENTICATED_SIGXML,
-    certificate,
-    check: [certificate.publicKey, hash === "sha512", Buffer.from(info), NO_BYTES, parts.value],
-  };
 }

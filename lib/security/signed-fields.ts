@@ -7,8 +7,6 @@ export const FOR_EVERY_ELEMENT = 0x80;
 
 const HEADING = Buffer.from("mqoa signed message 1\0");
 const NO_CORRELATION = Buffer.alloc(ID_SIZE);
-// SRMP writes no later time, and reads this one as "never".
-const LAST_SECOND = 2 ** 31 - 1;
 // More than the numbers, GUIDs and lengths of any level need.
 const FIXED_BYTES = 192;
 
@@ -65,18 +63,19 @@ export function signedFields(message: Message, kind: number): Buffer {
   ].map((name) => name.toLowerCase());
   const senderId = message.senderId ?? NO_BYTES;
   const correlationId = message.correlationId ?? NO_CORRELATION;
-  const extension = extras.extension ?? NO_BYTES;
-  const characters = names.reduce((sum, name) => sum + name.length, message.label.length);
+  const { extension = NO_BYTES, soapHeader = "", soapBody = "" } = extras;
+  const characters = names.reduce(
+    (sum, name) => sum + name.length,
+    message.label.length + soapHeader.length + soapBody.length,
+  );
   const frame = new Frame(FIXED_BYTES + 2 * characters + senderId.length + correlationId.length + extension.length);
-  const sentSecond = Math.floor(message.sentAt / 1000);
-  const lastSecond = (timer: number) => Math.min(sentSecond + (timer >>> 0), LAST_SECOND);
 
   frame.number(kind);
   // MSMQ signs none of these. Without them a copy could be sent again as new, or elsewhere, or under another name.
   frame.guid(message.sourceMachine);
   frame.number(message.ordinal);
-  frame.number(sentSecond);
-  frame.number(lastSecond(message.timeToReachQueue));
+  frame.number(Math.floor(message.sentAt / 1000));
+  frame.number(message.timeToReachQueue);
   frame.number(message.transaction === 0 ? 0 : 1);
   frame.bytes(senderId);
   for (const name of names) frame.text(name);
@@ -93,8 +92,12 @@ export function signedFields(message: Message, kind: number): Buffer {
     frame.number(message.bodyType);
     frame.guid(extras.connectorType ?? NULL_GUID);
     frame.number(message.privLevel);
-    frame.number(lastSecond(message.timeToReceive));
-    if (level !== MQMSG_AUTHENTICATED_SIG20) frame.bytes(extension);
+    frame.number(message.timeToReceive);
+  }
+  if (level !== MQMSG_AUTHENTICATED_SIG10 && level !== MQMSG_AUTHENTICATED_SIG20) {
+    frame.bytes(extension);
+    frame.text(soapHeader);
+    frame.text(soapBody);
   }
   frame.number(message.body.length);
   return frame.finish();

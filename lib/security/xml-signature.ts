@@ -6,7 +6,6 @@ import { signedFields } from "./signed-fields.js";
 
 // The draft that [MC-MQSRM] 2.2.7 names. It has no canonical form, so a signature has exactly one spelling here.
 const NAMESPACE = "http://www.w3.org/2000/02/xmldsig#";
-const PARTS = /<SignatureValue>([^<]*)<\/SignatureValue><KeyInfo><X509Data><X509Certificate>([^<]*)</;
 
 export type Hash = "sha256" | "sha512";
 
@@ -29,17 +28,13 @@ export function signedInfo(message: Message, hash: Hash, certificate: Certificat
   return `<SignedInfo>${method}${references.join("")}</SignedInfo>`;
 }
 
-export function signatureElement(info: string, value: Buffer, certificate: Buffer): Buffer {
-  return Buffer.from(
-    `<Signature xmlns="${NAMESPACE}">${info}<SignatureValue>${value.toString("base64")}</SignatureValue>` +
-      `<KeyInfo><X509Data><X509Certificate>${certificate.toString("base64")}</X509Certificate></X509Data></KeyInfo>` +
-      "</Signature>",
-  );
+export function signatureElement(info: string, value: Buffer): Buffer {
+  const valueElement = `<SignatureValue>${value.toString("base64")}</SignatureValue>`;
+  return Buffer.from(`<Signature xmlns="${NAMESPACE}">${info}${valueElement}</Signature>`);
 }
 
-/** The two parts that cannot be rebuilt from the message. The caller rebuilds the element and compares the whole. */
-export function signatureParts(element: Buffer): { value: Buffer; certificate: Buffer } | null {
-  const [, value, certificate] = PARTS.exec(element.toString("latin1")) ?? [];
-  if (value === undefined || certificate === undefined) return null;
-  return { value: Buffer.from(value, "base64"), certificate: Buffer.from(certificate, "base64") };
+/** The element's value, if the element is exactly the one that `info` and that value make. */
+export function signatureValue(element: Buffer, info: string): Buffer | null {
+  const value = Buffer.from(/<SignatureValue>([^<]*)/.exec(element.toString("latin1"))?.[1] ?? "", "base64");
+  return signatureElement(info, value).equals(element) ? value : null;
 }

@@ -2,10 +2,13 @@ import { X509Certificate } from "node:crypto";
 import { expect } from "chai";
 import fc from "fast-check";
 import { before, describe, it } from "mocha";
+import { NULL_GUID } from "../../dist/model/guid.js";
 import { newCredential } from "../../dist/security/certificate.js";
 import { readCredential } from "../../dist/security/certificate-files.js";
 import { sidToBytes } from "../../dist/security/identity.js";
 import { signedFields } from "../../dist/security/signed-fields.js";
+import { encodeFrames, FrameDecoder } from "../../dist/wire/binary/index.js";
+import { decodeEntity, encodeEntity } from "../../dist/wire/srmp/index.js";
 import { fullMessage, ME, newProtector, openssl, pemPair } from "./support.js";
 
 const OTHER_GUID = "99999999-2222-3333-4444-555555555555";
@@ -41,7 +44,11 @@ const SIGNED_AT_2 = {
   privLevel: { privLevel: 3 },
   timeToReceive: { timeToReceive: 901 },
 };
-const SIGNED_AT_3 = { extension: { extras: { extension: Buffer.from("Extension") } } };
+const SIGNED_AT_3 = {
+  extension: { extras: { extension: Buffer.from("Extension") } },
+  soapHeader: { extras: { soapHeader: "<a/>" } },
+  soapBody: { extras: { soapBody: "<a/>" } },
+};
 const ALL = { ...SIGNED_AT_1, ...SIGNED_AT_2, ...SIGNED_AT_3 };
 
 const KINDS = [
@@ -98,6 +105,53 @@ describe("signatures", () => {
     });
   }
 
+  describe("after a trip through a codec", () => {
+    const timers = fc.constantFrom(-1, 0, 600, 2 ** 31 - 1);
+    const properties = fc.record({
+      label: fc.string({ unit: fc.constantFrom(..."a <&\r\n\té", "\ud800") }),
+      body: fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+      correlationId: fc.constantFrom(null, Buffer.alloc(20), Buffer.alloc(20, 3)),
+      timeToReachQueue: timers,
+      timeToReceive: timers,
+      ack: fc.nat(15),
+      journal: fc.nat(3),
+      responseQueue: fc.constantFrom("", `PRIVATE=${OTHER_GUID}\\0000000a`, "MULTICAST=234.1.1.1:8001"),
+      extras: fc.record(
+        {
+          extension: fc.constantFrom(Buffer.alloc(0), Buffer.from("x")),
+          responseDestination: fc.constant(`${LIST},DL=${OTHER_GUID}`),
+          soapHeader: fc.constant("<a>\r\n</a>"),
+          soapBody: fc.constant(" <b/> "),
+        },
+        { requiredKeys: [] },
+      ),
+    });
+    const holds = (sign, carry, level) =>
+      fc.assert(
+        fc.property(properties, (changes) => {
+          expect(protector.verify(carry(sign(changes)))).to.deep.equal({ authenticatedAs: level });
+        }),
+        { seed: 4 },
+      );
+
+    it("a binary signature holds", () => {
+      const carry = (message) => {
+        const frames = [];
+        const bytes = encodeFrames([{ kind: "user", packet: { message }, destinationMachine: NULL_GUID }]);
+        new FrameDecoder().push(bytes, (frame) => frames.push(frame));
+        return frames[0].packet.message;
+      };
+      holds(signed, carry, 5);
+    });
+
+    for (const destination of ["MULTICAST=234.1.1.1:8001", "DIRECT=HTTP://Bank/msmq\\private$\\new orders"]) {
+      it(`an XML signature to ${destination} holds`, () => {
+        const sign = (changes) => signed({ ...changes, destination, senderId: null }, 1, "xml");
+        holds(sign, (message) => decodeEntity(encodeEntity({ message }), Date.now()).message, 9);
+      });
+    }
+  });
+
   it("holds for each queue of a list, but not for a member of a distribution list", () => {
     const message = signed({ extras: { destinationList: `${LIST},DL=${OTHER_GUID}` } }, 1, "list");
     const sentTo = (destination) => protector.verify({ ...message, destination });
@@ -137,6 +191,16 @@ describe("signatures", () => {
     expect(protector.verify(signed({ senderId: Buffer.from("root") })).refusal).to.include("not a SID");
   });
 
+  it("refuses a certificate whose key is the point at infinity", () => {
+    const senderCertificate = Buffer.from(
+      "MIIA6DCBjqADAgECAhBh83NkrqOwW2RgRGUkZkm3MAoGCCqGSM49BAMCMAwxCjAIBgNVBAMMAXgwHhcNMjcwMTAxMTYzNDAwWhcNMzQxMjMx" +
+        "MTYzNDAwWjAMMQowCAYDVQQDDAF4MBkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDAgAAoxIwEDAOBgNVHQ8BAf8EBAMCB4AwCgYIKoZIzj0EAwID" +
+        "SQAwRgIhAMBNYOd3bzvRcJOJoXmVMGOrQmYxMS0DcSo74sfdJQQ3AiEAwEMdQhk2zdDQJyKybT3ifLO8Qp118UHpW3/vhemGhjw=",
+      "base64",
+    );
+    expect(protector.verify(changed(signed(), { extras: { senderCertificate } })).refusal).to.include("well-formed");
+  });
+
   it("refuses a second certificate hidden after the first", () => {
     const message = signed();
     const senderCertificate = Buffer.concat([message.extras.senderCertificate, pemPair("other").certificate]);
@@ -144,7 +208,6 @@ describe("signatures", () => {
   });
 
   it("gives a batch the same verdicts as its messages singly, with more keys than the caches hold", () => {
-    const stranger = newProtector();
     const batch = Array.from({ length: 1300 }, (_, ordinal) => {
       if (ordinal % 100 === 0) return signed({ ordinal }, 1, ordinal % 200 ? "xml" : "single");
       if (ordinal % 100 === 1) return fullMessage();
@@ -155,7 +218,7 @@ describe("signatures", () => {
     expect(verdicts).to.deep.equal(batch.map((message) => protector.verify(message)));
     expect(verdicts.filter((verdict) => verdict.authenticatedAs > 0)).to.have.length(13);
     expect(verdicts.filter((verdict) => verdict.refusal)).to.have.length(130);
-    expect(stranger.verifyAll([])).to.deep.equal([]);
+    expect(protector.verifyAll([])).to.deep.equal([]);
   });
 
   describe("checked by openssl", () => {
