@@ -1,0 +1,40 @@
+import type { MessagePort } from "node:worker_threads";
+import { type ErrorCode, MSMQError, messageOf } from "../model/errors.js";
+
+export interface WorkerSetup {
+  readonly module: string;
+  readonly data: unknown;
+  /** Carries lists of calls one way, and lists of replies to asynchronous calls the other. */
+  readonly port: MessagePort;
+  readonly syncPort: MessagePort;
+  readonly signals: Int32Array;
+}
+
+/** Places in `signals`: a count of synchronous replies, a count of heartbeats, and whether the thread has ended. */
+export const REPLIES = 0;
+export const BEATS = 1;
+export const ENDED = 2;
+
+export const BEAT_MS = 500;
+
+/** The id of every synchronous call, as there is only one at a time. */
+export const SYNC_ID = 0;
+
+export type Call = readonly [id: number, method: string, args: readonly unknown[]];
+export type Reply = readonly [id: number, result: unknown, failure?: Failure];
+
+/** Cloning an error would drop its class and its code. */
+export interface Failure {
+  readonly code: ErrorCode | null;
+  readonly message: string;
+  readonly stack: string | undefined;
+}
+
+export function toFailure(error: unknown): Failure {
+  const stack = error instanceof Error ? error.stack : undefined;
+  return { code: error instanceof MSMQError ? error.code : null, message: messageOf(error), stack };
+}
+
+export function fromFailure({ code, message, stack }: Failure): Error {
+  return code ? new MSMQError(code, message) : new Error(message, { cause: stack });
+}
