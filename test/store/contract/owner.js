@@ -1,4 +1,5 @@
 // One more owner of a store, in a process or a thread of its own: see startOwner.
+import { setTimeout } from "node:timers/promises";
 import { parentPort } from "node:worker_threads";
 import { batch, guard, put, Q, remove, set, takeFirst, text } from "./support.js";
 
@@ -26,6 +27,11 @@ const jobs = {
       if (text(entry) === "stop") return got;
       got.push(text(entry));
     }
+  },
+
+  async putAfter(delayMs) {
+    await setTimeout(delayMs);
+    store.commit(batch([put("late")]));
   },
 
   increment(count) {

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import { describe, it } from "mocha";
+import { ANY_QUEUE } from "../../../dist/store/store.js";
 import { apply, batch, entries, put, Q, release, takeFirst } from "./support.js";
 
 const wake = { kind: "wake", queue: Q };
@@ -79,6 +80,22 @@ export function waitingContract(site) {
       const other = site.open();
       for (const queue of new Set(queues)) apply(other, put("a", { queue }));
       expect(await Promise.all(waiting)).to.have.length(queues.length);
+    });
+
+    it("ends for ANY_QUEUE at a put, a release or a wake on any queue", async () => {
+      const other = site.open();
+      apply(other, put("a"));
+      const held = takeFirst(other, "claim");
+      for (const operation of [put("b", { queue: 99 }), release(held), wake]) {
+        const token = site.store.token(ANY_QUEUE);
+        apply(other, operation);
+        expect(elapsedMs(() => site.store.wait(ANY_QUEUE, token, 1000))).to.be.below(900);
+      }
+      const owner = await site.start("thread");
+      const token = site.store.token(ANY_QUEUE);
+      const putting = owner.call("putAfter", 50);
+      expect(elapsedMs(() => site.store.wait(ANY_QUEUE, token, 1000))).to.be.below(900);
+      await putting;
     });
 
     it("resolves on close", async () => {

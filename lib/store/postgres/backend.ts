@@ -1,0 +1,209 @@
+// The part of the PostgreSQL store that runs behind the bridge.
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { ANY_QUEUE, type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
+import type { Address } from "./address.js";
+import { connect, failure, socketOf, unreachable } from "./connection.js";
+import { Lane, type Take, type Taken } from "./lane.js";
+import { News } from "./news.js";
+import { type PackedBatch, type PackedEntry, type PackedOutcome, parseListing } from "./packed.js";
+import * as reads from "./reads.js";
+import { type Request, type Response, Session } from "./session.js";
+import { Watches } from "./watches.js";
+
+export interface BackendSetup {
+  readonly address: Address;
+  readonly newsMemory: SharedArrayBuffer;
+}
+
+/** Names an open snapshot, or with null the store as it is now. */
+export type View = number | null;
+
+const PULSE_MS = 1000;
+const VERDICT_POLL_MS = 50;
+
+export class Backend {
+  readonly #address: Address;
+  readonly #news: News;
+  readonly #session: Session;
+  readonly #lane: Lane;
+  readonly #watches = new Watches(async (queue) => {
+    const action = queue === ANY_QUEUE ? "watch all" : "watch";
+    return (await this.#write<{ changed: number }>({ action, args: { queue } })).answer.changed;
+  });
+  readonly #waits = new Map<number, () => void>();
+  readonly #snapshots = new Map<View, pg.Client>();
+  #closing = false;
+
+  constructor({ address, newsMemory }: BackendSetup) {
+    this.#address = address;
+    this.#news = new News(newsMemory);
+    this.#session = new Session(address, {
+      heard: (notice) => this.#hear(notice),
+      attached: (news) => {
+        this.#news.restart(news.split(" "));
+        this.#watches.fireAll();
+      },
+    });
+    this.#lane = new Lane(this.#session);
+    void this.#keepPulse();
+  }
+
+  async open(): Promise<void> {
+    await this.#session.ready();
+  }
+
+  commit(batch: PackedBatch): Promise<PackedOutcome> {
+    return this.#lane.commit(batch);
+  }
+
+  take(take: Take): Promise<Taken> {
+    return this.#lane.take(take);
+  }
+
+  peek(queue: QueueId, seek: Seek, key: Key): Promise<PackedEntry[]> {
+    return this.#read(null, reads.peek(queue, seek, key));
+  }
+
+  scan(view: View, queue: QueueId, key: Key, limit: number): Promise<PackedEntry[]> {
+    return this.#read(view, reads.scan(queue, key, limit));
+  }
+
+  async due(now: number, limit: number): Promise<PackedEntry[]> {
+    if (this.#news.nextExpiry <= now) await this.#write({ action: "find expiry" });
+    return this.#read(null, reads.due(now, limit));
+  }
+
+  usage(view: View, queue?: QueueId): Promise<Map<QueueId, Usage>> {
+    return this.#read(view, reads.usage(queue));
+  }
+
+  /** A row whose owner is missing is neither there nor gone until the owner is back or dead, so this waits to see. */
+  async rows(view: View, query: reads.RowQuery): Promise<Row[]> {
+    for (;;) {
+      const { found, inDoubt } = await this.#read(view, reads.rows(query, this.#session.owner));
+      if (!inDoubt || view !== null) return found;
+      await this.#write({ action: "reap" });
+      await sleep(VERDICT_POLL_MS);
+    }
+  }
+
+  async adopt(count: number): Promise<PackedEntry[]> {
+    const args = { count: Math.min(count, Number.MAX_SAFE_INTEGER), maxBytes: LIST_BYTES };
+    return parseListing((await this.#write({ action: "adopt", args })).listing);
+  }
+
+  async reserve(counter: string, count: number): Promise<number> {
+    const { answer } = await this.#write<{ last: number }>({
+      action: "reserve",
+      args: { counter, count },
+      synced: true,
+    });
+    return answer.last - count + 1;
+  }
+
+  /** Resolves to whether the queue may have changed; to false if the time ran out or the wait was cancelled. */
+  wait(id: number, queue: QueueId, token: number, timeoutMs: number | null): Promise<boolean> {
+    let timer: NodeJS.Timeout | undefined;
+    let stop: () => void;
+    return new Promise<boolean>((resolve) => {
+      this.#waits.set(id, () => resolve(false));
+      if (timeoutMs !== null) timer = setTimeout(resolve, timeoutMs, false);
+      stop = this.#watches.add(queue, token, () => resolve(true));
+    }).finally(() => {
+      this.#waits.delete(id);
+      clearTimeout(timer);
+      stop();
+    });
+  }
+
+  cancelWait(id: number): void {
+    this.#waits.get(id)?.();
+  }
+
+  async beginSnapshot(view: number): Promise<void> {
+    await this.#write({ action: "reap" });
+    const client = await this.#connectAside();
+    this.#snapshots.set(view, client);
+    await this.#read(view, () => client.query("begin isolation level repeatable read read only; select from state"));
+  }
+
+  async endSnapshot(view: number): Promise<void> {
+    await this.#snapshots.get(view)?.end();
+    this.#snapshots.delete(view);
+  }
+
+  async tidy(): Promise<void> {
+    await this.#write({ action: "tidy" });
+    const client = await this.#connectAside();
+    try {
+      await client.query("vacuum (skip_locked) entries, keyed_rows, queues, owners, state");
+    } catch (error) {
+      throw failure(this.#address, error);
+    } finally {
+      await client.end();
+    }
+  }
+
+  /** If the server is away, it finds out for itself that this owner has gone. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    this.#session.stopWaiting();
+    for (const cancel of this.#waits.values()) cancel();
+    const leave = async (): Promise<void> => {
+      if (this.#session.connected) await this.#session.write({ action: "leave" });
+    };
+    await this.#lane.run(leave).catch(() => {});
+    await this.#session.close();
+  }
+
+  #hear(notice: string): void {
+    const [topic, ...words] = notice.split(" ");
+    if (topic === "news") this.#news.update(words);
+    if (topic !== "queue") return;
+    this.#news.advanceTo(Number(words[1]));
+    this.#watches.fire(Number(words[0]));
+  }
+
+  /** Keeps the session's lease, proves that the server is there, and notices owners that are not. */
+  async #keepPulse(): Promise<void> {
+    for (await sleep(PULSE_MS); !this.#closing; await sleep(PULSE_MS)) {
+      if (!this.#session.connected) continue;
+      const beat = async (): Promise<void> => {
+        const [pulse] = await this.#session.read(reads.pulse(this.#session.owner));
+        if (pulse) this.#hear(`news ${pulse.news}`);
+        if (pulse?.missing) await this.#session.write({ action: "reap" });
+      };
+      await this.#lane.run(beat).catch(() => {});
+    }
+  }
+
+  #write<Answer>(request: Request): Promise<Response<Answer>> {
+    return this.#lane.run(() => this.#session.write<Answer>(request));
+  }
+
+  async #read<T>(view: View, query: reads.Read<T>): Promise<T> {
+    if (view === null) return this.#lane.run(() => this.#session.read(query));
+    try {
+      const client = this.#snapshots.get(view);
+      if (!client) throw new Error("the snapshot has ended");
+      socketOf(client).setTimeout(this.#address.silenceMs);
+      return await query(client).finally(() => socketOf(client).setTimeout(0));
+    } catch (error) {
+      throw failure(this.#address, error);
+    }
+  }
+
+  /** A connection for long work, which must not hold up the owner's own. */
+  async #connectAside(): Promise<pg.Client> {
+    try {
+      const client = await connect(this.#address);
+      socketOf(client).setTimeout(0).setKeepAlive(true, this.#address.silenceMs);
+      return client;
+    } catch (error) {
+      throw unreachable(this.#address, error);
+    }
+  }
+}
+
+export default (setup: BackendSetup): Backend => new Backend(setup);

@@ -1,0 +1,49 @@
+const CLOCK = 0;
+const NEXT_EXPIRY = 1;
+const ORPHANS = 2;
+
+/**
+ * What the server last told of the whole store, in memory that both threads share, so that asking costs nothing.
+ * It comes with every reply and heartbeat, and by notification when something is due sooner or is orphaned.
+ */
+export class News {
+  readonly #cells: Float64Array;
+  #asOf = 0;
+
+  constructor(readonly memory = new SharedArrayBuffer(24)) {
+    this.#cells = new Float64Array(memory);
+  }
+
+  /** Every change up to this one had been committed when we heard of it. */
+  get clock(): number {
+    return this.#cells[CLOCK] ?? 0;
+  }
+
+  get nextExpiry(): number {
+    return this.#cells[NEXT_EXPIRY] ?? 0;
+  }
+
+  get orphans(): boolean {
+    return this.#cells[ORPHANS] === 1;
+  }
+
+  advanceTo(clock: number): void {
+    this.#cells[CLOCK] = Math.max(this.clock, clock);
+  }
+
+  /** Takes the words of the `news_of` function. A notification can overtake a reply, so older news is ignored. */
+  update([clock, nextExpiry, orphans]: string[]): void {
+    if (Number(clock) < this.#asOf) return;
+    this.#asOf = Number(clock);
+    this.#cells[NEXT_EXPIRY] = Number(nextExpiry);
+    this.#cells[ORPHANS] = Number(orphans === "t");
+    this.advanceTo(this.#asOf);
+  }
+
+  /** For a new connection: the database may have been restored to an earlier time. */
+  restart(words: string[]): void {
+    this.#asOf = 0;
+    this.#cells[CLOCK] = 0;
+    this.update(words);
+  }
+}

@@ -1,0 +1,96 @@
+import type pg from "pg";
+import { type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
+import { type PackedEntry, parseEntry } from "./packed.js";
+
+/** A query, ready to run on the owner's connection or on a snapshot's. */
+export type Read<T> = (client: pg.Client) => Promise<T>;
+
+async function select<R extends pg.QueryResultRow>(client: pg.Client, name: string, text: string, values: unknown[]) {
+  return (await client.query<R>({ name, text, values })).rows;
+}
+
+function listEntries(name: string, text: string, values: unknown[]): Read<PackedEntry[]> {
+  return async (client) =>
+    (await select<{ line: string }>(client, name, text, values)).map(({ line }) => parseEntry(line));
+}
+
+/** Cuts a list after the entry that passes LIST_BYTES, without fetching the bytes of those beyond. */
+function bounded(list: string): string {
+  return `select shown(e) as line
+    from (select queue, key, sum(length) over (rows unbounded preceding) - length as bytes_before
+      from (select queue, key, octet_length(bytes) as length from entries ${list}) listed) summed
+    join entries e using (queue, key) where bytes_before <= ${LIST_BYTES}`;
+}
+
+const VISIBLE = "queue = $1 and (owner is null or peekable)";
+
+const PEEKS: Readonly<Record<Seek, string>> = {
+  at: `select shown(e) as line from entries e where ${VISIBLE} and key = $2`,
+  before: `select shown(e) as line from entries e where ${VISIBLE} and key < $2 order by key desc limit 1`,
+  after: `select shown(e) as line from entries e where queue = $1 and key = least(
+    (select key from entries where queue = $1 and key > $2 and peekable order by key limit 1),
+    (select min((select key from entries where queue = $1 and owner is null
+        and key >= greatest(floor, $2 + 1) and key < ((floor >> 50) + 1) << 50 order by key limit 1))
+      from queues, unnest(floors) as floor where id = $1 and floor is not null))`,
+};
+
+export function peek(queue: QueueId, seek: Seek, key: Key): Read<PackedEntry[]> {
+  return listEntries(`peek ${seek}`, PEEKS[seek], [queue, key]);
+}
+
+const SCAN = `${bounded("where queue = $1 and key > $2 order by key limit $3")} order by key`;
+
+export function scan(queue: QueueId, key: Key, limit: number): Read<PackedEntry[]> {
+  return listEntries("scan", SCAN, [queue, key, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
+}
+
+const DUE = bounded(`where owner is null and expires_at < 'infinity'
+  and expires_at between (select next_expiry from state where id = 1) and $1 order by expires_at limit $2`);
+
+export function due(now: number, limit: number): Read<PackedEntry[]> {
+  return listEntries("due", DUE, [now, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
+}
+
+export interface RowQuery {
+  readonly table: string;
+  readonly key: string;
+  readonly isPrefix: boolean;
+}
+
+const ROWS = "select key, value, version, is_missing(owner, $3) as missing from keyed_rows where name = $1";
+const SLOT_PREFIX = "substring(slot_of($2) for 1000)";
+const BY_KEY = `${ROWS} and slot = slot_of($2)`;
+const BY_PREFIX = `${ROWS} and slot >= ${SLOT_PREFIX}
+  and slot <= ${SLOT_PREFIX} || decode(repeat('ff', 33), 'hex') and starts_with(key, $2)`;
+
+/** `inDoubt` says that one of the rows has an owner that is missing, and may prove to be dead. */
+export function rows({ table, key, isPrefix }: RowQuery, me: number): Read<{ found: Row[]; inDoubt: boolean }> {
+  return async (client) => {
+    type Stored = { key: string; value: string; version: string; missing: boolean };
+    const stored = await select<Stored>(client, isPrefix ? "rows" : "row", isPrefix ? BY_PREFIX : BY_KEY, [
+      table,
+      key,
+      me,
+    ]);
+    return {
+      found: stored.map(({ key, value, version }) => ({ key, value, version: Number(version) })),
+      inDoubt: stored.some(({ missing }) => missing),
+    };
+  };
+}
+
+const USAGE = "select id, count, bytes from queues where id between $1 and $2 and count > 0";
+
+export function usage(queue: QueueId | undefined): Read<Map<QueueId, Usage>> {
+  return async (client) => {
+    const counted = await select<Record<string, string>>(client, "usage", USAGE, [queue ?? 0, queue ?? 2 ** 32]);
+    return new Map(counted.map(({ id, count, bytes }) => [Number(id), { count: Number(count), bytes: Number(bytes) }]));
+  };
+}
+
+const PULSE = `select news_of(s) as news,
+  exists (select from owners where dead_since is null and is_missing(id, $1)) as missing from state s where id = 1`;
+
+export function pulse(me: number): Read<{ news: string; missing: boolean }[]> {
+  return (client) => select(client, "pulse", PULSE, [me]);
+}
