@@ -16,8 +16,17 @@ const { module, data, port, syncPort, signals }: WorkerSetup = workerData;
 let outbox: Reply[] = [];
 
 function flush(): void {
-  if (outbox.length > 0) port.postMessage(outbox);
+  if (outbox.length > 0) post(outbox);
   outbox = [];
+}
+
+/** A result that cannot be cloned fails its own call alone. */
+function post(replies: Reply[]): void {
+  try {
+    port.postMessage(replies);
+  } catch (error) {
+    for (const reply of replies) post([replies.length > 1 ? reply : [reply[0], undefined, toFailure(error)]]);
+  }
 }
 
 function wakeCaller(): void {

@@ -9,6 +9,9 @@ const port = parentPort ?? process;
 const send = (message) => (parentPort ? parentPort.postMessage(message) : process.send(message));
 
 const jobs = {
+  /** Calls a function of another module with the store. */
+  run: async (module, name, ...args) => (await import(module))[name](store, ...args),
+
   produce(name, count) {
     for (let i = 0; i < count; i++) store.commit(batch([put(`${name} ${i}`)]));
   },

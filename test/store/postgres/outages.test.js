@@ -1,0 +1,192 @@
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import { expect } from "chai";
+import { describe, it } from "mocha";
+import {
+  apply,
+  batch,
+  entries,
+  eventually,
+  guard,
+  peekFirst,
+  put,
+  Q,
+  release,
+  remove,
+  set,
+  takeFirst,
+  text,
+  texts,
+} from "../contract/support.js";
+import { succeeds, thrownBy, usePostgres } from "./site.js";
+
+const UNAVAILABLE = "MQ_ERROR_SERVICE_NOT_AVAILABLE";
+const durably = (...operations) => batch(operations, { durable: true });
+
+describe("the PostgreSQL store in an outage", () => {
+  // A slow log writer makes sure that a crash loses what was not synced.
+  const site = usePostgres({ wal_writer_delay: "10s" });
+  const impatient = () => site.open(`${site.proxied}&reconnect_timeout=0`);
+
+  for (const lose of ["request", "reply"]) {
+    it(`does each write once when its ${lose} is lost`, async () => {
+      const store = site.open(site.proxied);
+      const trap = (text) => site.proxy.command("trap", { text, lose });
+      await trap('"put"');
+      expect(store.commit(durably(put("a"), put("b"), put("c")))).to.equal("committed");
+      await trap('"seek"');
+      expect(takeFirst(store, "remove")).to.include({ state: "removed", aborts: 0 });
+      await trap('"remove"');
+      expect(text(takeFirst(store, "remove"))).to.equal("b");
+      await trap('"counter"');
+      expect([store.reserve("c", 5), store.reserve("c", 5)]).to.eql([1, 6]);
+      await trap('"set"');
+      expect(store.commit(batch([set("k", "1")], { guards: [guard("k", 0)] }))).to.equal("committed");
+
+      const other = site.open();
+      takeFirst(other, "claim");
+      other.close();
+      await trap("adopt");
+      apply(store, release(await eventually(() => store.adoptOrphans(10)[0])));
+      expect(entries(store).map((entry) => [text(entry), entry.state])).to.eql([["c", "free"]]);
+      expect(await site.proxy.command("sprung")).to.equal(6);
+    });
+  }
+
+  it("ignores a request that arrives after it was sent again", async () => {
+    const store = site.open(site.proxied);
+    await site.proxy.command("trap", { text: '"put"', lose: "late" });
+    apply(store, put("a"));
+    expect(await site.proxy.command("deliverLate")).to.equal("delivered");
+    expect(texts(store)).to.eql(["a"]);
+  });
+
+  it("reports an outcome that it cannot learn as unknown, and never repeats the commit", async () => {
+    const store = impatient();
+    await site.proxy.command("trap", { text: '"put"', lose: "reply", next: "refuse" });
+    const error = thrownBy(() => store.commit(durably(put("a"))));
+    expect(error.code).to.equal(UNAVAILABLE);
+    expect(error.message).to.contain("unknown whether");
+    expect(thrownBy(() => apply(store, put("b"))).message).not.to.contain("unknown");
+    await site.proxy.command("heal");
+    await eventually(() => succeeds(() => store.usage()));
+    expect(texts(store)).to.eql(["a"]);
+  });
+
+  for (const lose of ["request", "reply"]) {
+    it(`hands out an entry whose removal's ${lose} is lost for good, and removes it later`, async () => {
+      const store = impatient();
+      apply(store, put("a"), put("b"));
+      await site.proxy.command("trap", { text: '"remove"', lose, next: "refuse" });
+      const warned = once(process, "warning");
+      expect(text(takeFirst(store, "remove"))).to.equal("a");
+      expect((await warned)[0].message).to.contain("may be delivered again");
+      await site.proxy.command("heal");
+      await eventually(() => succeeds(() => store.usage()));
+      expect(texts(store)).to.eql(["b"]);
+    });
+  }
+
+  it("gives up its claims once a caller has been told of the outage", async () => {
+    const store = impatient();
+    apply(store, put("a"), put("b"));
+    const held = takeFirst(store, "claim");
+    await site.proxy.command("trap", { text: '"seek"', lose: "reply", next: "refuse" });
+    expect(thrownBy(() => takeFirst(store, "remove")).code).to.equal(UNAVAILABLE);
+    await site.proxy.command("heal");
+    await eventually(() => succeeds(() => store.usage()));
+    expect(store.commit(batch([remove(held, true)]))).to.equal("conflict");
+    expect([store.adoptOrphans(10).map(text), text(peekFirst(store))]).to.eql([["a"], "b"]);
+  });
+
+  for (const [fault, begin, end] of [
+    ["cut off", () => site.proxy.command("silence"), () => site.proxy.command("heal")],
+    ["suspended", ({ pid }) => process.kill(pid, "SIGSTOP"), ({ pid }) => process.kill(pid, "SIGCONT")],
+  ]) {
+    it(`takes back what an owner held when it is ${fault}, and fences it`, async () => {
+      const [store, owner] = [site.open(), await site.start(site.proxied)];
+      await owner.call("commit", batch([put("a"), set("lease", "1", true)]));
+      const held = await owner.call("take", Q, "after", 0, "claim", null);
+      const lease = guard("lease", store.row("t", "lease").version);
+      await begin(owner);
+      expect(text(await eventually(() => store.adoptOrphans(10)[0], 20_000))).to.equal("a");
+      expect(store.row("t", "lease")).to.equal(null);
+      await end(owner);
+      expect(await owner.call("commit", batch([remove(held, true)]))).to.equal("conflict");
+      expect(await owner.call("commit", batch([put("b")], { guards: [lease] }))).to.equal("conflict");
+      expect(await owner.call("commit", batch([put("c")]))).to.equal("committed");
+      expect(texts(store)).to.eql(["a", "c"]);
+    });
+  }
+
+  it("keeps claims, rows and waiters through a cut connection and a restart of the server", async () => {
+    const [store, other] = [site.open(site.proxied), site.open()];
+    apply(store, put("a"), set("handle", "1", true));
+    const held = takeFirst(store, "claim");
+    await site.proxy.command("cut");
+    expect(other.row("t", "handle")).not.to.equal(null);
+    const waiting = (async () => {
+      while (!peekFirst(store, 8)) await store.changed(8, store.token(8), new AbortController().signal);
+    })();
+    await site.cluster.stop("fast");
+    await site.cluster.start();
+    expect(other.row("t", "handle")).not.to.equal(null);
+    apply(other, put("b", { queue: 8 }));
+    await waiting;
+    expect(store.commit(batch([remove(held, true)]))).to.equal("committed");
+  });
+
+  it("keeps what was synced through a crash, and reuses no number that was not", async () => {
+    const store = site.open();
+    store.commit(durably(put("kept"), put("taken", { durable: true })));
+    store.take(Q, "at", entries(store)[1].key, "remove", null);
+    const reserved = store.reserve("c", 1);
+    apply(store, put("express"), set("k", "1"));
+    const [lostKey, lostVersion] = [entries(store)[1].key, store.row("t", "k").version];
+    await site.cluster.stop("immediate");
+    await site.cluster.start();
+    apply(store, put("new"), set("k", "2"));
+    expect(texts(store).filter((name) => name !== "express")).to.eql(["kept", "new"]);
+    expect(entries(store).at(-1).key).to.be.above(lostKey);
+    expect(store.row("t", "k").version).to.be.above(lostVersion);
+    expect(store.reserve("c", 1)).to.be.above(reserved);
+  });
+
+  it("loses and doubles nothing under load, while connections are cut, clients killed and the server crashes", async () => {
+    const DONE = 8;
+    const load = new URL("load.js", import.meta.url).href;
+    const begin = async (job, ...args) => {
+      const owner = await site.start(site.proxied);
+      return { owner, result: owner.call("run", load, job, ...args) };
+    };
+    const store = site.open();
+    const producers = await Promise.all([begin("produce", "a", 1), begin("produce", "b", 16)]);
+    const consumers = await Promise.all([begin("consume", 1), begin("consume", 8)]);
+    const mover = await begin("move", DONE);
+    const progress = async () => {
+      const key = () => Number(store.row("t", "a")?.value ?? 0);
+      const before = key();
+      await eventually(() => key() > before + 20);
+    };
+
+    for (const mode of ["immediate", "fast"]) {
+      const victim = await begin("move", DONE);
+      victim.result.catch(() => {});
+      await site.proxy.command("cutEvery", 150);
+      await setTimeout(1000);
+      await site.proxy.command("heal");
+      await progress();
+      await victim.owner.kill();
+      await site.cluster.stop(mode);
+      await site.cluster.start();
+      await progress();
+    }
+    store.commit(durably(set("stop sending", "1")));
+    const sent = (await Promise.all(producers.map(({ result }) => result))).flat();
+    await eventually(() => store.usage(Q).count === 0);
+    store.commit(durably(set("stop receiving", "1")));
+    const received = (await Promise.all([...consumers, mover].map(({ result }) => result))).flat();
+    expect(Math.min(received.length, store.usage(DONE).count)).to.be.above(0);
+    expect([...received, ...texts(store, DONE)].sort().join()).to.equal(sent.sort().join());
+  });
+});
