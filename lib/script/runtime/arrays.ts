@@ -60,7 +60,7 @@ export function copy(value: unknown): unknown {
   return array;
 }
 
-function offsetIn(array: Variant, indexes: readonly Variant[]): number {
+export function offsetIn(array: Variant, indexes: readonly Variant[]): number {
   if (array instanceof VbArray) return array.offset(indexes.map(CLng));
   if (!Array.isArray(array) && !(array instanceof Uint8Array)) throw vbError(13);
   if (indexes.length !== 1) throw vbError(9);
@@ -76,6 +76,12 @@ export function element(array: Variant, ...indexes: Variant[]): Variant {
   return array instanceof Uint8Array ? asByte(array[offset] ?? 0) : itemsOf(array)?.[offset];
 }
 
+export function setElement<Element>(
+  array: Element[] | VbArray<Element>,
+  indexes: readonly Variant[],
+  value: Element,
+): void;
+export function setElement(array: Variant, indexes: readonly Variant[], value: Variant): void;
 export function setElement(array: Variant, indexes: readonly Variant[], value: Variant): void {
   const offset = offsetIn(array, indexes);
   const items = itemsOf(array);

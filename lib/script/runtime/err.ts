@@ -5,7 +5,7 @@ import type { Variant } from "./values.js";
 
 const blank = () => ({ number: 0, description: "", source: "", helpFile: "", helpContext: 0 });
 
-class ErrObject extends HostObject {
+export class ErrObject extends HostObject {
   static override readonly typeName = "Object";
   static override readonly [DEFAULT_MEMBER] = "Number";
   #state = blank();
@@ -60,10 +60,11 @@ class ErrObject extends HostObject {
     throw new VbError(fromHresult(code), CStr(description), CStr(source));
   }
 
-  /** Records what a `catch` caught. */
+  /** Records what a `catch` caught. Code that the translator had to leave out must never pass unnoticed. */
   capture(thrown: unknown): void {
-    const { number, message, source } = toVbError(thrown);
-    Object.assign(this.#state, { number, description: message, source });
+    if (thrown instanceof Error && thrown.name === "NotPortedError") throw thrown;
+    const { number, description, source } = toVbError(thrown);
+    Object.assign(this.#state, { number, description, source });
   }
 }
 

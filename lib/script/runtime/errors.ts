@@ -76,19 +76,22 @@ export function describeError(number: number): string {
 /** A run-time error, as `Err` shows it. */
 export class VbError extends Error {
   override readonly name = "VbError";
+  /** Where in a script it arose. */
+  place: { file: string; line: number; column: number } | undefined;
 
   constructor(
     readonly number: number,
-    description = describeError(number),
+    readonly description = describeError(number),
     readonly source = RUNTIME_SOURCE,
+    subject?: string,
   ) {
-    super(description);
+    super(subject === undefined ? description : `${description}: '${subject}'`);
   }
 }
 
-/** One of VB's own errors. `subject` is the name or value at fault. */
+/** One of VB's own errors. `subject` is the name or value at fault, which Err.Description leaves out. */
 export function vbError(number: number, subject?: string): VbError {
-  return new VbError(number, subject === undefined ? undefined : `${describeError(number)}: '${subject}'`);
+  return new VbError(number, undefined, undefined, subject);
 }
 
 /** VB's errors travel through COM as 0x800A0000 plus their number. */

@@ -1,6 +1,7 @@
 // Values on their way to and from objects that know nothing of VB: MSMQ's classes, and those that users register.
 import { Variant as TypedBody, VARENUM } from "../../model/variant.js";
-import { temporary } from "./lifetime.js";
+import { retain, temporary } from "./lifetime.js";
+import { Counted } from "./objects.js";
 import {
   asDouble,
   asLong,
@@ -17,6 +18,8 @@ import {
 export function toForeign(value: Variant): unknown {
   if (typeof value !== "object") return value === Null ? null : value;
   if (value instanceof TypedNumber) return value.value;
+  // Nothing tells us when the receiver lets go of one of the script's own objects, so it lives to the end.
+  if (value instanceof Counted) retain(value);
   return itemsOf(value)?.map(toForeign) ?? value;
 }
 

@@ -3,15 +3,15 @@ import type { Variant } from "./values.js";
 /** Names a class's default member, and is that member's key in a table of members. */
 export const DEFAULT_MEMBER: unique symbol = Symbol("default member");
 
-/** A variable, which is how it is passed ByRef. */
-export class Cell {
-  constructor(public value: Variant) {}
+/** A variable or an array element, as it is passed ByRef. */
+export abstract class Reference {
+  abstract value: Variant;
 }
 
-export type Argument = Variant | Cell;
+export type Argument = Variant | Reference;
 
 export function dereference(argument: Argument): Variant {
-  return argument instanceof Cell ? argument.value : argument;
+  return argument instanceof Reference ? argument.value : argument;
 }
 
 /** A property or a method. `let` is plain assignment, and `set` is assignment with Set. */
