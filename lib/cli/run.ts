@@ -1,10 +1,18 @@
 import type { Command } from "commander";
 
+const append = (value: string, values: string[] = []) => [...values, value];
+
 export function registerRun(program: Command): void {
   program
     .command("run")
     .description("run a Windows Script Host file (.vbs, .js or .wsf), as cscript //nologo does")
     .argument("<file>", "the script")
     .argument("[arguments...]", "passed to the script, /name:value included")
-    .passThroughOptions();
+    .option("--encoding <name>", "of script files without a byte order mark (default: UTF-8, or else windows-1252)")
+    .option("--objects <module>", "a JavaScript module that supplies objects for ProgIDs; may be repeated", append)
+    .passThroughOptions()
+    .action(async (file, args, options) => {
+      const { runScript } = await import("../script/host/run.js");
+      await runScript(file, args, options);
+    });
 }

@@ -1,4 +1,14 @@
 // "mqoa/vb": what translated code imports. It loads neither the parser nor the compiler.
+
+export { CreateObject, GetObject, registerProgId } from "./host/create-object.js";
+export { InputBox, MsgBox } from "./host/dialogs.js";
+export { Dictionary } from "./host/dictionary.js";
+export { DoEvents } from "./host/events.js";
+export { FileSystemObject } from "./host/file-system.js";
+export { File, Folder } from "./host/files.js";
+export { WshEnvironment, WshNetwork, WshShell } from "./host/shell.js";
+export { TextStream } from "./host/text-stream.js";
+export { type EventHandlers, WindowsScriptHost, WScript, WshArguments, WshNamed, WshUnnamed } from "./host/wscript.js";
 export { copy, dim, each, element, redim, setElement } from "./runtime/arrays.js";
 export * from "./runtime/constants.js";
 export { isTrue } from "./runtime/convert.js";

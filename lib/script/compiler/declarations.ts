@@ -117,6 +117,7 @@ function classCode(outer: Scope, node: StatementOf<"Class">): string {
     const traits = {
       key,
       isDefault,
+      isProperty: form !== "sub" && form !== "function",
       isPublic: visibility !== "private",
       access: form === "let" || form === "set" ? form : "get",
     };

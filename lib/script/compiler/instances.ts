@@ -11,6 +11,7 @@ export interface MethodDefinition {
   access: "get" | Assignment;
   isPublic: boolean;
   isDefault: boolean;
+  isProperty: boolean;
   code(this: Instance, ...args: Argument[]): Variant;
 }
 
@@ -74,11 +75,14 @@ function fieldMember(index: number): Member<Instance> {
   };
 }
 
-function methodMember({ access, code }: MethodDefinition): Member<Instance> {
+function methodMember({ access, code, isProperty }: MethodDefinition): Member<Instance> {
   if (access !== "get")
     return { [access]: (self: Instance, args: Argument[], value: Argument) => code.call(self, ...args, value) };
-  if (code.length > 0) return { get: (self, args) => code.apply(self, args) };
-  return { get: (self, args) => (args.length === 0 ? code.call(self) : applyTo(code.call(self), args)) };
+  if (code.length > 0) return { takesArguments: true, get: (self, args) => code.apply(self, args) };
+  return {
+    takesArguments: !isProperty,
+    get: (self, args) => (args.length === 0 ? code.call(self) : applyTo(code.call(self), args)),
+  };
 }
 
 /** Gives what New calls. */

@@ -45,6 +45,7 @@ function method(name: string, least: number, most: number, crossing: Crossing): 
   const set = (self: Properties, args: Argument[], value: Argument) => invoke(self, setter, [...args, value]);
   const setter = `set${name}`;
   return {
+    takesArguments: true,
     get(self, args) {
       if (args.length < least || args.length > most) throw vbError(450, name);
       return crossing.result(invoke(self, name, args));

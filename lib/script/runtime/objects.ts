@@ -16,6 +16,8 @@ export function dereference(argument: Argument): Variant {
 
 /** A property or a method. `let` is plain assignment, and `set` is assignment with Set. */
 export interface Member<Self = object> {
+  /** Reading the name alone, JScript gets a function for these and the value for the rest. */
+  takesArguments?: boolean;
   get?(self: Self, args: Argument[]): Variant;
   let?(self: Self, args: Argument[], value: Argument): void;
   set?(self: Self, args: Argument[], value: Argument): void;

@@ -1,0 +1,199 @@
+// FileSystemObject's File and Folder, and the operations that it shares with them.
+import { cpSync, existsSync, fstatSync, openSync, renameSync, rmSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { CBool, CLng, CStr } from "../runtime/convert.js";
+import { vbError } from "../runtime/errors.js";
+import { temporary } from "../runtime/lifetime.js";
+import { DEFAULT_MEMBER, HostObject } from "../runtime/objects.js";
+import { List } from "../runtime/regexp.js";
+import type { Variant } from "../runtime/values.js";
+import { readSource } from "../source.js";
+import {
+  childrenOf,
+  hasWildcard,
+  isKind,
+  type Kind,
+  localPath,
+  matching,
+  notFound,
+  withFileErrors,
+  withSlashes,
+} from "./paths.js";
+import { errorCode, fileChannel, streamOfText, TextStream } from "./text-stream.js";
+
+const [FOR_READING, FOR_WRITING, FOR_APPENDING] = [1, 2, 8];
+const OWNER_MAY_WRITE = 0o200;
+
+/** `flags` are those of fs.open. A new Unicode file starts with a byte order mark. */
+export function writeText(path: string, flags: string, unicode: boolean): TextStream {
+  const descriptor = withFileErrors(path, () => openSync(path, flags));
+  const channel = fileChannel(descriptor, unicode ? "utf16le" : "utf8");
+  if (unicode && fstatSync(descriptor).size === 0) channel.write("\ufeff");
+  return temporary(new TextStream({ ...channel, write: (text) => withFileErrors(path, () => channel.write(text)) }));
+}
+
+export function openText(path: string, ioMode: Variant, create: boolean, format: Variant): TextStream {
+  const [mode, unicode] = [CLng(ioMode), CLng(format) === -1];
+  if (![FOR_READING, FOR_WRITING, FOR_APPENDING].includes(mode)) throw vbError(5);
+  if (!existsSync(path)) {
+    if (!create) throw notFound("file", path);
+    writeText(path, "a", unicode).Close();
+  }
+  if (mode !== FOR_READING) return writeText(path, mode === FOR_WRITING ? "w" : "a", unicode);
+  return streamOfText(withFileErrors(path, () => readSource(path, unicode ? "utf-16le" : undefined)));
+}
+
+export function remove(kind: Kind, pattern: Variant, force: Variant): void {
+  for (const path of matching(kind, pattern)) {
+    // A script that joins an empty variable to a backslash names the root.
+    const isRoot = dirname(path) === path;
+    if (isRoot || (!CBool(force) && (statSync(path).mode & OWNER_MAY_WRITE) === 0)) throw vbError(70, path);
+    withFileErrors(path, () => rmSync(path, { recursive: true }));
+  }
+}
+
+/** The destination is a folder to go into if it ends in a separator, or if the source has wildcards. */
+function pairs(kind: Kind, source: Variant, destination: Variant): [from: string, to: string][] {
+  const target = localPath(destination);
+  const into = hasWildcard(source) || withSlashes(destination).endsWith("/");
+  if (!isKind("folder", into ? target : dirname(target))) throw notFound("folder", target);
+  return matching(kind, source).map((from) => [from, into ? join(target, basename(from)) : target]);
+}
+
+function copyOne(from: string, to: string, force: boolean): void {
+  withFileErrors(to, () => cpSync(from, to, { recursive: true, force, errorOnExist: true, preserveTimestamps: true }));
+}
+
+export function duplicate(kind: Kind, source: Variant, destination: Variant, overwrite: Variant): void {
+  for (const [from, to] of pairs(kind, source, destination)) {
+    if (kind === "file" && isKind("folder", to)) throw vbError(70, to);
+    copyOne(from, to, CBool(overwrite));
+  }
+}
+
+function moveOne(from: string, to: string): void {
+  if (existsSync(to)) throw vbError(58, to);
+  try {
+    withFileErrors(to, () => renameSync(from, to));
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV") throw error;
+    copyOne(from, to, false);
+    withFileErrors(from, () => rmSync(from, { recursive: true }));
+  }
+}
+
+export function move(kind: Kind, source: Variant, destination: Variant): string | undefined {
+  const moves = pairs(kind, source, destination);
+  for (const [from, to] of moves) moveOne(from, to);
+  return moves[0]?.[1];
+}
+
+abstract class Entry extends HostObject {
+  static override readonly [DEFAULT_MEMBER] = "Path";
+  #path: string;
+
+  constructor(
+    private readonly kind: Kind,
+    path: string,
+  ) {
+    super();
+    if (!isKind(kind, path)) throw notFound(kind, path);
+    this.#path = path;
+  }
+
+  get Path(): string {
+    return this.#path;
+  }
+  get Name(): string {
+    return basename(this.#path);
+  }
+  set Name(name: Variant) {
+    const path = join(dirname(this.#path), CStr(name));
+    moveOne(this.#path, path);
+    this.#path = path;
+  }
+  get ParentFolder(): Folder | null {
+    return dirname(this.#path) === this.#path ? null : new Folder(dirname(this.#path));
+  }
+  get DateCreated(): Date {
+    return this.stats().birthtime;
+  }
+  get DateLastModified(): Date {
+    return this.stats().mtime;
+  }
+  get DateLastAccessed(): Date {
+    return this.stats().atime;
+  }
+  /** Read-only is 1, hidden 2, a folder 16 and a file 32. */
+  get Attributes(): number {
+    return (
+      (this.stats().mode & OWNER_MAY_WRITE ? 0 : 1) +
+      (this.Name.startsWith(".") ? 2 : 0) +
+      (this.kind === "file" ? 32 : 16)
+    );
+  }
+
+  Delete(force: Variant = false): void {
+    remove(this.kind, this.#path, force);
+  }
+
+  Copy(destination: Variant, overwrite: Variant = true): void {
+    duplicate(this.kind, this.#path, destination, overwrite);
+  }
+
+  Move(destination: Variant): void {
+    this.#path = move(this.kind, this.#path, destination) ?? this.#path;
+  }
+
+  protected stats(): Stats {
+    return withFileErrors(this.#path, () => statSync(this.#path));
+  }
+}
+
+export class File extends Entry {
+  constructor(path: string) {
+    super("file", path);
+  }
+
+  get Size(): number {
+    return this.stats().size;
+  }
+
+  OpenAsTextStream(ioMode: Variant = FOR_READING, format: Variant = 0): TextStream {
+    return openText(this.Path, ioMode, false, format);
+  }
+}
+
+class EntryList<Item extends Entry> extends List<Item> {
+  override Item(name: Variant): Item {
+    const found = [...this].find((entry) => entry.Name.toLowerCase() === CStr(name).toLowerCase());
+    if (!found) throw vbError(53, CStr(name));
+    return found;
+  }
+}
+
+class Files extends EntryList<File> {}
+class Folders extends EntryList<Folder> {}
+
+export class Folder extends Entry {
+  constructor(path: string) {
+    super("folder", path);
+  }
+
+  get IsRootFolder(): boolean {
+    return this.ParentFolder === null;
+  }
+  get Files(): List<File> {
+    return new Files(childrenOf("file", this.Path).map((path) => new File(path)));
+  }
+  get SubFolders(): List<Folder> {
+    return new Folders(childrenOf("folder", this.Path).map((path) => new Folder(path)));
+  }
+  get Size(): number {
+    return [...this.Files, ...this.SubFolders].reduce((total, entry) => total + entry.Size, 0);
+  }
+
+  CreateTextFile(name: Variant, overwrite: Variant = true, unicode: Variant = false): TextStream {
+    return writeText(localPath(join(this.Path, CStr(name))), CBool(overwrite) ? "w" : "wx", CBool(unicode));
+  }
+}

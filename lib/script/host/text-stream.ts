@@ -1,0 +1,186 @@
+import { closeSync, readSync, writeSync } from "node:fs";
+import { EOL } from "node:os";
+import { StringDecoder } from "node:string_decoder";
+import { CStr } from "../runtime/convert.js";
+import { vbError } from "../runtime/errors.js";
+import { Counted } from "../runtime/objects.js";
+import { atLeast } from "../runtime/strings.js";
+import type { Variant } from "../runtime/values.js";
+import { pause } from "./msmq.js";
+
+/** Where a stream's text comes from or goes. */
+export interface Channel {
+  /** More text; "" if none is ready; null at the end. */
+  read?(): string | null;
+  write?(text: string): void;
+  close?(): void;
+  lineEnd?: string;
+}
+
+const RETRY_MS = 5;
+
+export class TextStream extends Counted {
+  #channel: Channel;
+  #unread = "";
+  #line = 1;
+  #column = 1;
+
+  constructor(channel: Channel) {
+    super();
+    this.#channel = channel;
+  }
+
+  get Line(): number {
+    return this.#line;
+  }
+  get Column(): number {
+    return this.#column;
+  }
+  get AtEndOfStream(): boolean {
+    return this.#unread === "" && this.#more() === null;
+  }
+  get AtEndOfLine(): boolean {
+    return this.AtEndOfStream || /^[\r\n]/.test(this.#unread);
+  }
+
+  Read(characters: Variant): string {
+    const count = atLeast(0, characters);
+    while (this.#unread.length < count && this.#more() !== null);
+    return this.#take(count);
+  }
+
+  ReadAll(): string {
+    while (this.#more() !== null);
+    return this.#take(this.#unread.length);
+  }
+
+  ReadLine(): string {
+    for (let fresh: string | null = this.#unread; fresh !== null && !fresh.includes("\n"); ) fresh = this.#more();
+    return this.#take(this.#unread.indexOf("\n") + 1 || this.#unread.length).replace(/\r?\n$/, "");
+  }
+
+  Skip(characters: Variant): void {
+    this.Read(characters);
+  }
+
+  SkipLine(): void {
+    this.ReadLine();
+  }
+
+  Write(text: Variant): void {
+    if (!this.#channel.write) throw vbError(54);
+    const written = CStr(text);
+    this.#channel.write(written);
+    this.#advance(written);
+  }
+
+  WriteLine(text: Variant = ""): void {
+    this.Write(CStr(text) + (this.#channel.lineEnd ?? "\r\n"));
+  }
+
+  WriteBlankLines(lines: Variant): void {
+    for (let left = atLeast(0, lines); left > 0; left--) this.WriteLine();
+  }
+
+  Close(): void {
+    if (!this.#channel.close) return;
+    this.#channel.close();
+    this.#channel = {};
+    this.#unread = "";
+  }
+
+  terminate(): void {
+    this.Close();
+  }
+
+  /** Whether a read would return at once. It does not wait if the channel does not. */
+  isReady(): boolean {
+    if (this.#unread !== "") return true;
+    const text = this.#channel.read?.();
+    this.#unread = text ?? "";
+    return text !== "";
+  }
+
+  #more(): string | null {
+    if (!this.#channel.read) throw vbError(54);
+    let text = this.#channel.read();
+    for (; text === ""; text = this.#channel.read()) pause(RETRY_MS);
+    this.#unread += text ?? "";
+    return text;
+  }
+
+  #take(count: number): string {
+    if (this.AtEndOfStream) throw vbError(62);
+    const text = this.#unread.slice(0, count);
+    this.#unread = this.#unread.slice(count);
+    this.#advance(text);
+    return text;
+  }
+
+  #advance(text: string): void {
+    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#line++;
+    const lastBreak = text.lastIndexOf("\n");
+    this.#column = lastBreak < 0 ? this.#column + text.length : text.length - lastBreak;
+  }
+}
+
+export function streamOfText(text: string): TextStream {
+  const pieces = text === "" ? [] : [text];
+  return new TextStream({ read: () => pieces.pop() ?? null, close() {} });
+}
+
+export const errorCode = (error: unknown): unknown => Object(error).code;
+
+/** Unbuffered, so that nothing is lost however the script ends. */
+function writeAll(descriptor: number, bytes: Buffer): void {
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(descriptor, bytes, written);
+    } catch (error) {
+      if (errorCode(error) !== "EAGAIN") throw error;
+      pause(RETRY_MS);
+    }
+  }
+}
+
+export function fileChannel(descriptor: number, encoding: BufferEncoding): Required<Omit<Channel, "read">> {
+  return {
+    write: (text) => writeAll(descriptor, Buffer.from(text, encoding)),
+    close: () => closeSync(descriptor),
+    lineEnd: "\r\n",
+  };
+}
+
+/** What a shell reports for a program that wrote to a closed pipe. */
+const BROKEN_PIPE_STATUS = 141;
+
+function standardOutput(descriptor: number): TextStream {
+  const write = (text: string) => {
+    try {
+      writeAll(descriptor, Buffer.from(text));
+    } catch (error) {
+      if (errorCode(error) === "EPIPE") process.exit(BROKEN_PIPE_STATUS);
+      throw error;
+    }
+  };
+  return new TextStream({ write, lineEnd: EOL });
+}
+
+function standardInput(): TextStream {
+  const decoder = new StringDecoder();
+  const buffer = Buffer.allocUnsafe(65_536);
+  const read = () => {
+    try {
+      const length = readSync(0, buffer);
+      return length === 0 ? null : decoder.write(buffer.subarray(0, length));
+    } catch (error) {
+      if (errorCode(error) === "EAGAIN") return "";
+      throw error;
+    }
+  };
+  return new TextStream({ read });
+}
+
+export const stdIn = standardInput();
+export const stdOut = standardOutput(1);
+export const stdErr = standardOutput(2);
