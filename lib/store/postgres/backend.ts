@@ -88,6 +88,10 @@ export class Backend {
     }
   }
 
+  async watchTable(table: string): Promise<void> {
+    await this.#write({ action: "watch table", args: { table } });
+  }
+
   async adopt(count: number): Promise<PackedEntry[]> {
     const args = { count: Math.min(count, Number.MAX_SAFE_INTEGER), maxBytes: LIST_BYTES };
     return parseListing((await this.#write({ action: "adopt", args })).listing);
@@ -160,6 +164,7 @@ export class Backend {
   #hear(notice: string): void {
     const [topic, ...words] = notice.split(" ");
     if (topic === "news") this.#news.update(words);
+    if (topic === "tables") this.#news.noteTableChange();
     if (topic !== "queue") return;
     this.#news.advanceTo(Number(words[1]));
     this.#watches.fire(Number(words[0]));

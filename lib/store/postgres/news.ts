@@ -1,6 +1,7 @@
 const CLOCK = 0;
 const NEXT_EXPIRY = 1;
 const ORPHANS = 2;
+const TABLE_CHANGES = 3;
 
 /**
  * What the server last told of the whole store, in memory that both threads share, so that asking costs nothing.
@@ -10,7 +11,7 @@ export class News {
   readonly #cells: Float64Array;
   #asOf = 0;
 
-  constructor(readonly memory = new SharedArrayBuffer(24)) {
+  constructor(readonly memory = new SharedArrayBuffer(32)) {
     this.#cells = new Float64Array(memory);
   }
 
@@ -25,6 +26,15 @@ export class News {
 
   get orphans(): boolean {
     return this.#cells[ORPHANS] === 1;
+  }
+
+  /** Rises when a table that we asked the server to watch may have a new row. */
+  get tableChanges(): number {
+    return this.#cells[TABLE_CHANGES] ?? 0;
+  }
+
+  noteTableChange(): void {
+    this.#cells[TABLE_CHANGES] = this.tableChanges + 1;
   }
 
   advanceTo(clock: number): void {
@@ -45,5 +55,6 @@ export class News {
     this.#asOf = 0;
     this.#cells[CLOCK] = 0;
     this.update(words);
+    this.noteTableChange();
   }
 }

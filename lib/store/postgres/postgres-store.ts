@@ -49,6 +49,7 @@ export class PostgresStore implements Store {
   readonly #address: Address | MSMQError;
   readonly #news = new News();
   readonly #now = this.#view(null);
+  readonly #emptyAsOf = new Map<string, number>();
   #started: Bridge<Backend> | null = null;
   #closed = false;
   #lastId = 0;
@@ -133,6 +134,17 @@ export class PostgresStore implements Store {
 
   rows(table: string, prefix?: string): Row[] {
     return this.#now.rows(table, prefix);
+  }
+
+  /** For housekeeping. Once there are no such rows, this asks the server again only when told of a new one. */
+  mayHaveRows(table: string, prefix = ""): boolean {
+    const name = `${table}\0${prefix}`;
+    const changes = this.#news.tableChanges;
+    if (this.#emptyAsOf.get(name) === changes) return false;
+    this.#bridge.call("watchTable", table);
+    if (this.rows(table, prefix).length > 0) return true;
+    this.#emptyAsOf.set(name, changes);
+    return false;
   }
 
   usage(queue?: QueueId): Usage {

@@ -119,6 +119,19 @@ describe("opening PostgreSQL", () => {
       });
     }
 
+    it("hears of rows that are set, even while it was away", async () => {
+      const [directory, other] = [site.open(site.proxied, "directory"), site.open(site.url, "directory")];
+      apply(other, set("theirs", "1"));
+      expect([directory.mayHaveRows("t", "a"), directory.mayHaveRows("t", "b")]).to.eql([false, false]);
+      apply(other, set("a1", "1"));
+      await eventually(() => directory.mayHaveRows("t", "a"));
+      expect(directory.mayHaveRows("t", "b")).to.equal(false);
+      await site.proxy.command("refuse");
+      apply(other, set("b1", "1"));
+      await site.proxy.command("heal");
+      await eventually(() => directory.mayHaveRows("t", "b"));
+    });
+
     it("rides out a cut connection", async () => {
       const directory = site.open(site.proxied, "directory");
       apply(directory, set("k", "1"));
@@ -150,9 +163,9 @@ describe("opening PostgreSQL", () => {
 
     it("are none for housekeeping and for waiting again", async () => {
       const store = site.open(site.proxied);
-      await expectRoundTrips(1, () => {
+      await expectRoundTrips(3, () => {
         for (let i = 0; i < 20; i++) {
-          expect([store.nextExpiry(), store.adoptOrphans(10)]).to.eql([Infinity, []]);
+          expect([store.nextExpiry(), store.adoptOrphans(10), store.mayHaveRows("t")]).to.eql([Infinity, [], false]);
           store.wait(Q, store.token(Q), 5);
         }
       });

@@ -111,6 +111,10 @@ begin
       insert into keyed_rows values (step->>'table', slot_of(step->>'key'), step->>'key', step->>'value', s.clock,
         case when (step->'owned')::boolean then me end)
       on conflict (name, slot) do update set value = excluded.value, version = excluded.version, owner = excluded.owner;
+      if step->>'table' = any (s.watched_tables) then
+        s.watched_tables := '{}';
+        perform pg_notify(current_schema(), 'tables');
+      end if;
     when 'delete' then
       delete from keyed_rows where name = step->>'table' and slot = slot_of(step->>'key');
     when 'wake' then

@@ -3,6 +3,7 @@ export const TABLES = `
 -- One row. The clock counts changes; it gives rows their versions and waiters their tokens.
 -- next_expiry is never later than any free entry's. orphans is true while some claim may have no owner.
 -- changed and watched are as in the queues table, for those who wait on any queue.
+-- The next set of a row in one of watched_tables is announced.
 create table state (
   id int primary key,
   clock bigint not null,
@@ -11,9 +12,10 @@ create table state (
   next_expiry float8 not null,
   orphans boolean not null,
   changed bigint not null,
-  watched boolean not null
+  watched boolean not null,
+  watched_tables text[] not null
 );
-insert into state values (1, 0, 0, 0, 'infinity', false, 0, false);
+insert into state values (1, 0, 0, 0, 'infinity', false, 0, false, '{}');
 
 -- PostgreSQL empties an unlogged table after a crash or a failover, which is how we learn of one.
 create unlogged table boot (at timestamptz not null);

@@ -36,6 +36,8 @@ begin
   when 'watch all' then
     s.watched := true;
     answer := jsonb_build_object('changed', s.changed);
+  when 'watch table' then
+    s.watched_tables := array_remove(s.watched_tables, args->>'table') || (args->>'table');
   when 'reserve' then
     insert into counters values (args->>'counter', (args->'count')::bigint)
     on conflict (name) do update set used = counters.used + excluded.used
@@ -77,7 +79,7 @@ begin
   if s <> before then
     s.clock := greatest(s.clock, before.clock + 1);
     update state set clock = s.clock, sequence = s.sequence, bytes = s.bytes, next_expiry = s.next_expiry,
-      orphans = s.orphans, changed = s.changed, watched = s.watched
+      orphans = s.orphans, changed = s.changed, watched = s.watched, watched_tables = s.watched_tables
     where id = 1;
     if s.next_expiry < before.next_expiry or s.orphans > before.orphans then
       perform pg_notify(current_schema(), 'news ' || news_of(s));
