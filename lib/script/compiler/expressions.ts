@@ -2,6 +2,7 @@ import type { Argument, BinaryOperator, Expression, ExpressionOf } from "../pars
 import { VbRegExp } from "../runtime/regexp.js";
 import { RESULT_TYPES } from "../runtime/result-types.js";
 import { Subtype, typed, VbDate } from "../runtime/values.js";
+import { ARITIES } from "./arities.js";
 import type { Binding, Scope } from "./scope.js";
 
 export const quoted = JSON.stringify;
@@ -12,11 +13,10 @@ const OPERATORS: Partial<Record<BinaryOperator, string>> = {
   ...{ "^": "power", "*": "multiply", "/": "divide", "\\": "intDivide", "+": "add", "-": "subtract", "&": "concat" },
 };
 
-/** What a function's `length` gets wrong. */
-const LEAST_ARGUMENTS: Readonly<Record<string, number>> = { InStr: 2, InStrB: 2, DateDiff: 3 };
 const KEEP_SUBTYPE = new Set(["Abs", "Int", "Fix", "Round"]);
 
-function literalKind(node: Expression): "number" | "string" | undefined {
+function literalKind(node: Expression | null): "number" | "string" | undefined {
+  if (!node) return undefined;
   if (node.kind === "Parentheses") return literalKind(node.operand);
   if (node.kind === "Unary" && node.operator === "-") return literalKind(node.operand) && "number";
   if (node.kind === "Number" || node.kind === "Date") return "number";
@@ -42,7 +42,8 @@ export class ExpressionCompiler {
     const { unit } = this.scope;
     switch (node.kind) {
       case "Number": {
-        const number = typed(Subtype[node.type], node.value);
+        // Even with its & suffix, a small hexadecimal number is an Integer.
+        const number = node.text.startsWith("&") ? node.value : typed(Subtype[node.type], node.value);
         return typeof number === "number" ? `(${number})` : unit.external(number, "number");
       }
       case "String":
@@ -83,7 +84,7 @@ export class ExpressionCompiler {
   }
 
   /** A literal decides whether the other side is compared as a number or as text. */
-  comparison(operator: BinaryOperator, left: Expression, leftCode: string, right: Expression): string {
+  comparison(operator: BinaryOperator, left: Expression | null, leftCode: string, right: Expression): string {
     const kinds = [literalKind(left), literalKind(right)];
     const operands = [leftCode, this.value(right)].map((code, side) => {
       if (kinds.includes("number")) return kinds[side] === "number" ? code : `likeNumber(${code})`;
@@ -160,7 +161,8 @@ export class ExpressionCompiler {
   }
 
   private callBuiltin({ name, builtin }: Extract<Binding, { kind: "builtin" }>, args: Argument[]): string {
-    if (args.length < (LEAST_ARGUMENTS[name] ?? builtin.length)) return `fail(450, ${quoted(name)})`;
+    const [least, most] = ARITIES[name] ?? [builtin.length, builtin.length];
+    if (args.length < least || args.length > most) return `fail(450, ${quoted(name)})`;
     if (name === "Erase") return `erase(${this.arguments(args)})`;
     const list = args.map(({ value }) => (value ? this.value(value) : "undefined"));
     if (KEEP_SUBTYPE.has(name)) list[0] = `exact(${list[0]})`;

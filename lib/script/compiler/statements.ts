@@ -93,14 +93,14 @@ export class StatementCompiler {
 
   private select(node: StatementOf<"Select">): string {
     const subject = this.scope.unit.fresh("subject");
-    const matches = (value: Expression) => `isTrue(${this.expressions.comparison("=", node.subject, subject, value)})`;
+    const matches = (value: Expression) => `isTrue(${this.expressions.comparison("=", null, subject, value)})`;
     const branches = node.cases.flatMap((clause) => {
       const tests = clause.tests?.flatMap((test) => (test.kind === "Value" ? [matches(test.value)] : []));
       return tests ? [{ ...clause, truth: tests.join(" || ") }] : [];
     });
     const otherwise = node.cases.find((clause) => clause.tests === null)?.body ?? [];
-    const evaluate = this.step(node, `${subject} = scalar(${this.expressions.value(node.subject)})`);
-    return `{ let ${subject}; ${evaluate}${this.firstOf(branches, otherwise)} }\n`;
+    const evaluate = this.test(node, `(${subject} = scalar(${this.expressions.value(node.subject)}), true)`, false);
+    return `{ let ${subject}; ${evaluate} if (holds) ${this.firstOf(branches, otherwise)} }\n`;
   }
 
   private loopBody(kind: "do" | "for", body: Statement[]): [label: string, code: string] {

@@ -62,7 +62,8 @@ const weekStart = (firstDay: Variant) => Math.max(within(0, 7, firstDay) - 1, 0)
 const daysIntoWeek = (clock: Date, firstDay: Variant) => (clock.getUTCDay() - weekStart(firstDay) + 7) % 7;
 
 export function Weekday<When extends Variant>(date: When, firstDay: Variant = 1): OrNull<When, number> {
-  return unlessNull(date, (value) => daysIntoWeek(clockOf(value), firstDay) + 1);
+  const first = within(0, 7, firstDay);
+  return unlessNull(date, (value) => daysIntoWeek(clockOf(value), first) + 1);
 }
 
 const shortened = (name = "", abbreviate: Variant) => (CBool(abbreviate) ? name.slice(0, 3) : name);

@@ -55,16 +55,15 @@ export class ErrObject extends HostObject {
   ): never {
     const code = CLng(number);
     if (code === 0 || code > 0xffff) throw vbError(5);
-    this.HelpFile = helpFile;
-    this.HelpContext = helpContext;
-    throw new VbError(fromHresult(code), CStr(description), CStr(source));
+    const error = new VbError(fromHresult(code), CStr(description), CStr(source));
+    throw Object.assign(error, { helpFile: CStr(helpFile), helpContext: CLng(helpContext) });
   }
 
   /** Records what a `catch` caught. Code that the translator had to leave out must never pass unnoticed. */
   capture(thrown: unknown): void {
     if (thrown instanceof Error && thrown.name === "NotPortedError") throw thrown;
-    const { number, description, source } = toVbError(thrown);
-    Object.assign(this.#state, { number, description, source });
+    const { number, description, source, helpFile, helpContext } = toVbError(thrown);
+    this.#state = { number, description, source, helpFile, helpContext };
   }
 }
 

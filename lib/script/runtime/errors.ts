@@ -76,6 +76,8 @@ export function describeError(number: number): string {
 /** A run-time error, as `Err` shows it. */
 export class VbError extends Error {
   override readonly name = "VbError";
+  helpFile = "";
+  helpContext = 0;
   /** Where in a script it arose. */
   place: { file: string; line: number; column: number } | undefined;
 
@@ -125,6 +127,13 @@ const VB_NUMBERS = new Map([
   [0x80070005, 70],
   [0x8007000e, 7],
   [0x80070057, 5],
+  [0x800401e3, 429],
+  [0x800401e6, 432],
+  [0x800401ea, 432],
+  [0x800401f5, 429],
+  [0x800401fe, 429],
+  [0x800706ba, 462],
+  [0x80080005, 429],
 ]);
 
 export function fromHresult(hresult: number): number {

@@ -20,6 +20,7 @@ function numberFormat(style: { scale: number; prefix: string; suffix: string; pa
     grouping: Variant = USE_DEFAULT,
   ): string => {
     if (value === Null) throw vbError(13);
+    const [hasZero, hasParentheses] = [chosen(leadingZero, true), chosen(parentheses, style.parentheses)];
     const number = Number((CDbl(value) * style.scale).toPrecision(15));
     const places = atLeast(-1, decimals) < 0 ? 2 : CLng(decimals);
     const digits = Math.min(places, 20);
@@ -29,9 +30,9 @@ function numberFormat(style: { scale: number; prefix: string; suffix: string; pa
       useGrouping: chosen(grouping, true),
     };
     const plain = Math.abs(number).toLocaleString("en-US", options) + "0".repeat(places - digits);
-    const text = style.prefix + (chosen(leadingZero, true) ? plain : plain.replace(/^0\./, ".")) + style.suffix;
+    const text = style.prefix + (hasZero ? plain : plain.replace(/^0\./, ".")) + style.suffix;
     if (number >= 0 || !/[1-9]/.test(plain)) return text;
-    return chosen(parentheses, style.parentheses) ? `(${text})` : `-${text}`;
+    return hasParentheses ? `(${text})` : `-${text}`;
   };
 }
 

@@ -113,3 +113,8 @@ export function reflectedMember(object: object, key: string | typeof DEFAULT_MEM
   tables.set(isOurs ? object.constructor : object, members);
   return members.get(key);
 }
+
+/** Gives a class its table of members outright, in place of the one that reflection would make. */
+export function describeClass(type: object, members: Members): void {
+  tables.set(type, members);
+}

@@ -15,7 +15,7 @@ export function atLeast(least: number, value: Variant): number {
 function folded(text: string, compare: Variant): string {
   const mode = CLng(compare);
   if (mode === 0) return text;
-  if (mode < 0 || mode === 2) throw vbError(5);
+  if (mode !== 1) throw vbError(5);
   return lowerCase(text);
 }
 
@@ -60,9 +60,10 @@ export function Right<Text extends Variant>(text: Text, length: Variant): OrNull
 }
 
 /** Mid's range. An Empty length is 0, so it must be told from one that is left out. */
-function range(start: Variant, length: Variant[]): [number, number | undefined] {
+function range(start: Variant, length: Variant[]): [number, number] {
+  const count = length.length === 0 ? Infinity : atLeast(0, length[0]);
   const from = atLeast(1, start) - 1;
-  return [from, length.length === 0 ? undefined : from + atLeast(0, length[0])];
+  return [from, from + count];
 }
 
 export function Mid<Text extends Variant>(text: Text, start: Variant, ...length: [Variant?]): OrNull<Text, string> {
