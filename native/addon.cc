@@ -2,12 +2,13 @@
 #include <napi.h>
 
 #include "crypto.h"
+#include "store/binding.h"
 
 namespace {
 
 // Runs once for each thread that loads the addon.
 Napi::Object Init(Napi::Env env, Napi::Object exports) {
-  exports.Set("napiVersion", Napi::Number::New(env, NAPI_VERSION));
+  exports.Set("openEngine", Napi::Function::New(env, store::OpenEngine));
   crypto::Export(env, exports);
   return exports;
 }

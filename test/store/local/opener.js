@@ -1,0 +1,3 @@
+import { openLocalStore } from "../../../dist/store/local/open.js";
+
+export default (folder) => openLocalStore(folder);
