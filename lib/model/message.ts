@@ -1,9 +1,11 @@
 import {
   DEFAULT_M_PRIORITY,
   INFINITE,
+  MQMSG_ACKNOWLEDGMENT_POS_RECEIVE,
   MQMSG_CALG_RC4,
   MQMSG_CALG_SHA1,
   MQMSG_CLASS_NORMAL,
+  MQMSG_JOURNAL,
   MQMSG_SENDERID_TYPE_SID,
 } from "./constants.js";
 import { type Guid, NULL_GUID } from "./guid.js";
@@ -127,4 +129,13 @@ export function newMessage(): Message {
 /** When a timer of `seconds` runs out, in milliseconds since 1970; Infinity if it never does. */
 export function deadline(message: Message, seconds: number): number {
   return seconds === INFINITE ? Number.POSITIVE_INFINITY : message.sentAt + seconds * 1000;
+}
+
+/** Whether the message asks for something to follow its receipt: an acknowledgment or a journal copy. */
+export function asksForSequel(message: Message): boolean {
+  return (
+    (message.ack & MQMSG_ACKNOWLEDGMENT_POS_RECEIVE) !== 0 ||
+    (message.journal & MQMSG_JOURNAL) !== 0 ||
+    message.extras.transactionStatusQueue !== undefined
+  );
 }

@@ -1,7 +1,7 @@
 // A message as it is stored: a head, then the body. docs/architecture.md gives the layout.
-import { MSMQError } from "./errors.js";
+import { MSMQError, quote } from "./errors.js";
 import { GUID_SIZE, ID_SIZE, readGuid, writeGuid } from "./guid.js";
-import { type Extras, MAX_MESSAGE_BYTES, type Message, NO_EXTRAS } from "./message.js";
+import { asksForSequel, type Extras, MAX_MESSAGE_BYTES, type Message, NO_EXTRAS } from "./message.js";
 
 const RECORD_VERSION = 1;
 
@@ -30,7 +30,14 @@ const AT = {
   fields: 60 + GUID_SIZE,
 } as const;
 
-const FLAG = { recoverable: 1, trace: 2, firstInTransaction: 4, lastInTransaction: 8 } as const;
+const FLAG = {
+  recoverable: 1,
+  trace: 2,
+  firstInTransaction: 4,
+  lastInTransaction: 8,
+  encrypted: 16,
+  sequel: 32,
+} as const;
 
 // A field is a tag, a length and a value. Tags are stored: never reuse one.
 const TAG = { destination: 1, label: 2, correlationId: 3, senderId: 4, adminQueue: 5, responseQueue: 6 } as const;
@@ -128,7 +135,9 @@ export function encodeHead(message: Message): Uint8Array {
     (message.delivery ? FLAG.recoverable : 0) |
     (message.trace ? FLAG.trace : 0) |
     (message.firstInTransaction ? FLAG.firstInTransaction : 0) |
-    (message.lastInTransaction ? FLAG.lastInTransaction : 0);
+    (message.lastInTransaction ? FLAG.lastInTransaction : 0) |
+    (message.extras.symmetricKey ? FLAG.encrypted : 0) |
+    (asksForSequel(message) ? FLAG.sequel : 0);
   numbers.setUint16(at + AT.bodyType, message.bodyType, true);
   numbers.setFloat64(at + AT.sentAt, message.sentAt, true);
   numbers.setFloat64(at + AT.arrivedAt, message.arrivedAt, true);
@@ -159,17 +168,33 @@ export function encodeHead(message: Message): Uint8Array {
   return new Uint8Array(view.buffer, start, end - start);
 }
 
-/** Refuses a message over MSMQ's limit (QUOTA-5), and gives its stored size. */
-export function checkSize(message: Message): number {
+// More than the properties outside `extras` can take.
+const LARGEST_PLAIN_HEAD = 128 * 1024;
+
+/** Refuses a message over MSMQ's limit (QUOTA-5). */
+export function checkSize(message: Message): void {
+  if (message.extras === NO_EXTRAS && message.body.length < MAX_MESSAGE_BYTES - LARGEST_PLAIN_HEAD) return;
   const size = encodeHead(message).length + message.body.length;
-  if (size > MAX_MESSAGE_BYTES) {
-    throw new MSMQError(
-      "MQ_ERROR_INSUFFICIENT_RESOURCES",
-      `The message for ${message.destination} takes ${size} bytes with its properties, ` +
-        `${size - MAX_MESSAGE_BYTES} over the limit of ${MAX_MESSAGE_BYTES} for one message.`,
-    );
-  }
-  return size;
+  if (size <= MAX_MESSAGE_BYTES) return;
+  throw new MSMQError(
+    "MQ_ERROR_INSUFFICIENT_RESOURCES",
+    `The message for ${quote(message.destination)} takes ${size} bytes with its properties, ` +
+      `${size - MAX_MESSAGE_BYTES} over the size limit of ${MAX_MESSAGE_BYTES} for one message.`,
+  );
+}
+
+export function encodeRecord(message: Message): Buffer {
+  return Buffer.concat([encodeHead(message), message.body]);
+}
+
+// These few answers are needed for nearly every message, and cost no decoding.
+
+export function isEncrypted(record: Buffer): boolean {
+  return (record.readUInt8(AT.flags) & FLAG.encrypted) !== 0;
+}
+
+export function hasSequel(record: Buffer): boolean {
+  return (record.readUInt8(AT.flags) & FLAG.sequel) !== 0;
 }
 
 export function bodyTypeOf(record: Buffer): number {

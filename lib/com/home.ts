@@ -1,0 +1,31 @@
+// The queue manager that the settings name. Handles and transactions stay with the one that they began in.
+import { QueueManager } from "../manager/manager.js";
+import { loadSettings } from "../platform/settings.js";
+
+const SETTINGS = ["MQOA_HOME", "MQOA_STORE", "MQOA_DIRECTORY", "MQOA_COMPUTER_NAME", "MQOA_KEYS", "MQOA_QUOTA"];
+
+const managers = new Map<string, QueueManager>();
+
+export function currentManager(): QueueManager {
+  const key = SETTINGS.map((name) => process.env[name]).join("\0");
+  let manager = managers.get(key);
+  if (!manager) {
+    manager = new QueueManager(loadSettings());
+    managers.set(key, manager);
+  }
+  return manager;
+}
+
+/**
+ * Lets go of the store, as the end of the process would: open transactions abort, and open handles raise
+ * MQ_ERROR_STALE_HANDLE from then on. The next call opens the store again, and reads the settings afresh.
+ */
+export function shutdown(): void {
+  for (const manager of managers.values()) manager.close();
+  managers.clear();
+}
+
+/** This computer's name in MSMQ. */
+export function computerName(): string {
+  return currentManager().computer.name;
+}

@@ -1,0 +1,116 @@
+import type { Message } from "../model/message.js";
+import { encodeHead } from "../model/record.js";
+import type { Batch, ByteLimit, Entry, Operation, Outcome, Put, QueueId, RowGuard } from "../store/store.js";
+import type { KnownQueue } from "./definitions.js";
+import { bandOf } from "./lookup-id.js";
+import type { QueueManager } from "./manager.js";
+
+let plansMade = 0;
+
+/** One try at an atomic change: what the rules decided, and the guards under which that still holds. */
+export class Plan implements Batch {
+  readonly operations: Operation[] = [];
+  readonly guards: RowGuard[] = [];
+  readonly limits: ByteLimit[] = [];
+  durable = false;
+  readonly #number = ++plansMade;
+  readonly #reliedOn: KnownQueue[] = [];
+  #freeBytes: Map<QueueId, number> | undefined;
+  #afterwards: Map<string, () => void> | undefined;
+
+  constructor(
+    readonly manager: QueueManager,
+    readonly now: number,
+  ) {}
+
+  /** Makes the plan conflict if the queue's definition is no longer the one known. */
+  relyOn(queue: KnownQueue): void {
+    if (queue.lastPlan === this.#number) return;
+    queue.lastPlan = this.#number;
+    this.#reliedOn.push(queue);
+    this.guards.push(queue.guard);
+  }
+
+  add(put: Put): void {
+    this.operations.push(put);
+    this.durable ||= put.durable;
+  }
+
+  remove(entry: Entry): void {
+    this.operations.push({ kind: "remove", queue: entry.queue, key: entry.key, claimed: entry.state === "claimed" });
+    this.durable ||= entry.durable;
+  }
+
+  /**
+   * Sets room aside for the entry under a limit on these queues together (on all, if null).
+   * Gives the number of bytes that are missing; 0 if it fits.
+   */
+  claimRoom(put: Put, queues: readonly QueueId[] | null, maxBytes: number): number {
+    const { store } = this.manager;
+    const key = queues?.[0] ?? 0;
+    this.#freeBytes ??= new Map();
+    const known = this.#freeBytes.get(key);
+    const free =
+      known ?? maxBytes - (queues?.reduce((sum, id) => sum + store.usage(id).bytes, 0) ?? store.usage().bytes);
+    const left = free - put.head.length - put.body.length;
+    if (left < 0) return -left;
+    if (known === undefined) this.limits.push({ queues, maxBytes });
+    this.#freeBytes.set(key, left);
+    return 0;
+  }
+
+  /** Runs once for each topic, if the plan is committed. */
+  afterwards(topic: string, action: () => void): void {
+    this.#afterwards ??= new Map();
+    this.#afterwards.set(topic, action);
+  }
+
+  /** True if committed; false if an entry or a row of the caller's own conflicted; null if the rules must decide again. */
+  conclude(outcome: Outcome): boolean | null {
+    if (outcome === "committed") {
+      if (this.#afterwards) for (const action of this.#afterwards.values()) action();
+      return true;
+    }
+    if (outcome !== "conflict") return null;
+    for (const queue of this.#reliedOn) queue.reload();
+    const used = new Set(this.guards);
+    return this.#reliedOn.every((queue) => used.has(queue.guard)) ? false : null;
+  }
+}
+
+/** The operation that puts a message in a store queue. `plain` says that receiving it has no further effect. */
+export function entryFor(queue: QueueId, message: Message, expiresAt: number, plain: boolean): Put {
+  return {
+    kind: "put",
+    queue,
+    band: bandOf(message),
+    head: encodeHead(message),
+    body: message.body,
+    expiresAt,
+    durable: message.delivery !== 0,
+    // A private body must be decrypted before it is removed, in case it cannot be.
+    plain: plain && message.extras.symmetricKey === undefined,
+    aborts: 0,
+  };
+}
+
+export type Decision = (plan: Plan) => void;
+
+/** Has the rules decide, and commits. False if an entry was not as they found it; nothing has changed then. */
+export function commit(manager: QueueManager, decide: Decision, now = Date.now()): boolean {
+  for (;;) {
+    const plan = new Plan(manager, now);
+    decide(plan);
+    const result = plan.conclude(manager.store.commit(plan));
+    if (result !== null) return result;
+  }
+}
+
+export async function commitAsync(manager: QueueManager, decide: Decision, now = Date.now()): Promise<boolean> {
+  for (;;) {
+    const plan = new Plan(manager, now);
+    decide(plan);
+    const result = plan.conclude(await manager.store.commitAsync(plan));
+    if (result !== null) return result;
+  }
+}
