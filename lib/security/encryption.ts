@@ -1,7 +1,7 @@
 import { createHash, createPublicKey, publicEncrypt, randomBytes } from "node:crypto";
 import { MQMSG_CALG_AES_256 } from "../model/constants.js";
 import { MSMQError, messageOf } from "../model/errors.js";
-import { type Message, NO_BYTES } from "../model/message.js";
+import { type Message, NO_BYTES, NO_EXTRAS } from "../model/message.js";
 import { addon } from "../platform/addon.js";
 import { BoundedMap, cachedByBytes } from "./cache.js";
 import type { ExchangeKeys } from "./exchange-keys.js";
@@ -31,9 +31,9 @@ function wrap(secret: Buffer, publicKey: Buffer): Buffer {
   }
 }
 
-/** One AES key for one destination queue, wrapped for each of the queue managers that may open it. */
+/** One AES key for one destination queue, wrapped for its queue manager. */
 export class Session {
-  readonly symmetricKey: Buffer;
+  readonly extras: { readonly symmetricKey: Buffer };
   private readonly key = randomBytes(KEY_BYTES);
   private readonly startedAt = Date.now();
   // The nonce, which never repeats, because the key never leaves this object except to decrypt.
@@ -41,16 +41,15 @@ export class Session {
 
   constructor(
     destination: string,
-    readonly readers: readonly Buffer[],
+    private readonly publicKey: Buffer,
   ) {
     const secret = Buffer.concat([this.key, bindingTo(destination)]);
-    this.symmetricKey = Buffer.concat(readers.map((reader) => wrap(secret, reader)));
+    this.extras = { symmetricKey: wrap(secret, publicKey) };
   }
 
   serves(publicKey: Buffer, now: number): boolean {
-    const [reader] = this.readers;
     const fresh = this.count < SESSION_MESSAGES && now - this.startedAt < SESSION_MS;
-    return fresh && (reader === publicKey || reader?.equals(publicKey) === true);
+    return fresh && (this.publicKey === publicKey || this.publicKey.equals(publicKey));
   }
 
   /** Nonce, ciphertext and tag. */
@@ -66,20 +65,21 @@ export class Session {
 
 /** Encrypts and decrypts bodies. RSA is slow, so both sides keep their session keys. */
 export class BodyCipher {
-  private readonly sessions = new BoundedMap<string, Session>(CACHED_SESSIONS);
+  // By destination. A process that both sends and transfers encrypts for one queue under two keys.
+  private readonly ownSessions = new BoundedMap<string, Session>(CACHED_SESSIONS);
+  private readonly otherSessions = new BoundedMap<string, Session>(CACHED_SESSIONS);
   private readonly unwrapped = cachedByBytes(CACHED_SESSIONS, (symmetricKey) => this.unwrap(symmetricKey));
 
   constructor(private readonly keys: ExchangeKeys) {}
 
   encrypt(clear: Message, publicKey: Buffer): Message {
-    let session = this.sessions.get(clear.destination);
+    const sessions = this.keys.isNewest(publicKey) ? this.ownSessions : this.otherSessions;
+    let session = sessions.get(clear.destination);
     if (!session?.serves(publicKey, clear.sentAt)) {
-      // The sender's journal and dead-letter queue keep the ciphertext, so the sender must be able to open it too.
-      const own = this.keys.publicKey();
-      session = new Session(clear.destination, own.equals(publicKey) ? [publicKey] : [publicKey, own]);
-      this.sessions.set(clear.destination, session);
+      session = new Session(clear.destination, publicKey);
+      sessions.set(clear.destination, session);
     }
-    const extras = { ...clear.extras, symmetricKey: session.symmetricKey };
+    const extras = clear.extras === NO_EXTRAS ? session.extras : { ...clear.extras, ...session.extras };
     return { ...clear, body: session.seal(clear.body), encryptAlgorithm: MQMSG_CALG_AES_256, extras };
   }
 
@@ -98,10 +98,7 @@ export class BodyCipher {
   }
 
   private unwrap(symmetricKey: Buffer): { readonly key: Buffer; readonly binding: Buffer; boundTo?: string } {
-    const { length } = symmetricKey;
-    if (length !== WRAPPED_BYTES && length !== 2 * WRAPPED_BYTES) throw this.undecryptable();
-    const blocks = [symmetricKey.subarray(0, WRAPPED_BYTES), symmetricKey.subarray(WRAPPED_BYTES)];
-    const secret = this.keys.unwrap(blocks.filter((block) => block.length > 0));
+    const secret = symmetricKey.length === WRAPPED_BYTES ? this.keys.unwrap(symmetricKey) : null;
     if (secret === null || secret.length < KEY_BYTES) throw this.undecryptable();
     return { key: secret.subarray(0, KEY_BYTES), binding: secret.subarray(KEY_BYTES) };
   }

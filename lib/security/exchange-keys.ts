@@ -20,20 +20,23 @@ export class ExchangeKeys {
     return this.newest ?? this.make(1);
   }
 
+  /** Whether this is the very buffer that `publicKey` last gave. */
+  isNewest(publicKey: Buffer): boolean {
+    return publicKey === this.newest;
+  }
+
   rotate(): Buffer {
     const generations = this.folder.names(PREFIX).map((name) => Number.parseInt(name.slice(PREFIX.length), 10) || 0);
     return this.make(Math.max(0, ...generations) + 1);
   }
 
-  /** What RSA-OAEP wrapped for any of these keys in any of these blocks; null if none is for us. */
-  unwrap(blocks: readonly Buffer[]): Buffer | null {
+  /** What RSA-OAEP wrapped for any of these keys; null if it is for none of them. */
+  unwrap(wrapped: Buffer): Buffer | null {
     for (const key of this.list().reverse()) {
-      for (const block of blocks) {
-        try {
-          return privateDecrypt({ key, oaepHash: "sha256" }, block);
-        } catch {
-          // It is for another key.
-        }
+      try {
+        return privateDecrypt({ key, oaepHash: "sha256" }, wrapped);
+      } catch {
+        // It is for another key.
       }
     }
     return null;

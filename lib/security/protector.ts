@@ -63,7 +63,7 @@ export class Protector {
     return this.keys.rotate();
   }
 
-  /** A copy that the destination and this queue manager can open. It is bound to `clear.destination`. */
+  /** A copy that only the holder of that key can open. It is bound to `clear.destination`. */
   encrypt(clear: Message, destinationPublicKey: Buffer): Message {
     return this.cipher.encrypt(clear, destinationPublicKey);
   }

@@ -20,7 +20,7 @@ class Frame {
   }
 
   number(value: number): void {
-    this.size = this.buffer.writeUInt32LE(value >>> 0, this.size);
+    this.size = this.buffer.writeInt32LE(value | 0, this.size);
   }
 
   guid(value: string): void {
@@ -37,7 +37,14 @@ class Frame {
   // UTF-16, because UTF-8 would give every lone surrogate the same bytes.
   text(value: string): void {
     this.number(2 * value.length);
-    if (value !== "") this.size += this.buffer.write(value, this.size, "utf16le");
+    // For text as short as a label or a name, this beats the call into Buffer.write.
+    let at = this.size;
+    for (let index = 0; index < value.length; index++) {
+      const unit = value.charCodeAt(index);
+      this.buffer[at++] = unit;
+      this.buffer[at++] = unit >> 8;
+    }
+    this.size = at;
   }
 
   finish(): Buffer {

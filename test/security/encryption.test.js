@@ -16,14 +16,11 @@ describe("private bodies", () => {
   const sealed = (changes) => sender.encrypt(fullMessage(changes), receiver.publicKey());
 
   for (const size of [0, 1, 4_000_000]) {
-    it(`PRIV-3: the destination and the sender open a body of ${size} bytes`, () => {
+    it(`PRIV-3: the destination opens a body of ${size} bytes`, () => {
       const body = Buffer.alloc(size, "secret");
-      const message = sealed({ body });
-      for (const reader of [receiver, sender]) {
-        const clear = reader.decrypt(message, true);
-        expect(clear.body.equals(body)).to.equal(true);
-        expect(clear.extras).to.have.all.keys("extension");
-      }
+      const clear = receiver.decrypt(sealed({ body }), true);
+      expect(clear.body.equals(body)).to.equal(true);
+      expect(clear.extras).to.have.all.keys("extension");
     });
   }
 
@@ -39,7 +36,7 @@ describe("private bodies", () => {
       "pkeyutl -decrypt -inkey key -in wrapped -pkeyopt rsa_padding_mode:oaep -pkeyopt rsa_oaep_md:sha256",
       {
         key: readFileSync(join(keys, "exchange-000001.pem")),
-        wrapped: extras.symmetricKey.subarray(0, 256),
+        wrapped: extras.symmetricKey,
       },
     ).output;
     const [key, nonce, text] = [secret.subarray(0, 32), body.subarray(0, 12), body.subarray(12, -16)];
