@@ -6,7 +6,7 @@ import type { Address } from "./address.js";
 import { connect, failure, socketOf, unreachable } from "./connection.js";
 import { Lane, type Take, type Taken } from "./lane.js";
 import { News } from "./news.js";
-import { type PackedBatch, type PackedEntry, type PackedOutcome, parseListing } from "./packed.js";
+import type { PackedBatch, PackedEntry, PackedOutcome } from "./packed.js";
 import * as reads from "./reads.js";
 import { type Request, type Response, Session } from "./session.js";
 import { Watches } from "./watches.js";
@@ -94,7 +94,7 @@ export class Backend {
 
   async adopt(count: number): Promise<PackedEntry[]> {
     const args = { count: Math.min(count, Number.MAX_SAFE_INTEGER), maxBytes: LIST_BYTES };
-    return parseListing((await this.#write({ action: "adopt", args })).listing);
+    return (await this.#write({ action: "adopt", args })).listing?.split(",") ?? [];
   }
 
   async reserve(counter: string, count: number): Promise<number> {

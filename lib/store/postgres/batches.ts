@@ -37,7 +37,7 @@ interface PlacedPut {
   readonly start: number;
 }
 
-const sqlArray = (numbers: readonly number[]): string => `{${numbers.join()}}`;
+export const sqlArray = (numbers: readonly number[]): string => `{${numbers.join()}}`;
 
 function addTo<Head, Item>(groups: Map<string, [Head, Item[]]>, name: string, head: Head, item: Item): void {
   const group = groups.get(name);

@@ -1,8 +1,8 @@
 import type { Key, QueueId, RowGuard, Seek, TakeMode } from "../store.js";
 import { LIST_BYTES } from "../store.js";
-import { commitMerged, countMergeable } from "./batches.js";
-import { type PackedBatch, type PackedEntry, type PackedOutcome, parseListing } from "./packed.js";
-import { type Session, UnknownOutcome } from "./session.js";
+import { commitMerged, countMergeable, sqlArray } from "./batches.js";
+import { headOf, type PackedBatch, type PackedEntry, type PackedOutcome } from "./packed.js";
+import { type Request, type Session, UnknownOutcome } from "./session.js";
 
 export interface Take {
   readonly queue: QueueId;
@@ -12,8 +12,8 @@ export interface Take {
   readonly guard: RowGuard | null;
 }
 
-/** `doubt` says why an entry's removal is unconfirmed. */
-export type Taken = (PackedEntry & { readonly doubt?: string }) | null | "conflict";
+/** An entry is unconfirmed if the server went away during its removal. */
+export type Taken = PackedEntry | { readonly unconfirmed: PackedEntry } | null | "conflict";
 
 interface Waiting<Result> {
   resolve(result: Result): void;
@@ -33,23 +33,13 @@ function isSameTake(a: Take, b: Take): boolean {
   );
 }
 
-function removalOf(entries: readonly PackedEntry[]): PackedBatch {
-  return {
-    operations: entries.map(({ queue, key }) => ({ kind: "remove", queue, key, claimed: true })),
-    guards: [],
-    limits: [],
-    durable: entries.some(({ durable }) => durable),
-    bytes: new Uint8Array(),
-  };
-}
-
 /** Runs a session's work in order. Commits, or takes, that are waiting side by side share a round trip. */
 export class Lane {
   readonly #session: Session;
   readonly #jobs: Job[] = [];
   #busy = false;
   /** The removal of entries that were handed out while the server was away. */
-  #owed: PackedBatch | null = null;
+  #owed: Request | null = null;
 
   constructor(session: Session) {
     this.#session = session;
@@ -110,7 +100,7 @@ export class Lane {
 
   /** Callers that were told of an outage have dropped their claims, which would otherwise last as long as we do. */
   async #makeAmends(): Promise<void> {
-    if (this.#owed) await commitMerged(this.#session, [this.#owed]);
+    if (this.#owed) await this.#session.write(this.#owed);
     this.#owed = null;
     await this.#session.write({ action: "forfeit" });
     this.#session.gaveUp = false;
@@ -130,42 +120,39 @@ export class Lane {
   }
 
   async #takeAll({ queue, seek, key, mode, guard }: Take, jobs: TakeJob[]): Promise<void> {
+    const peekable = mode === "claimPeekable";
     while (jobs.length > 0) {
-      const peekable = mode === "claimPeekable";
-      const args = { queue, seek, key, guard, peekable, count: jobs.length, maxBytes: LIST_BYTES };
-      const { answer, listing } = await this.#session.write<{ refused?: "conflict" }>({ action: "claim", args });
-      const claimed = parseListing(listing);
-      const taken = mode === "remove" ? await this.#removePlain(claimed) : claimed;
-      for (const entry of taken) jobs.shift()?.resolve(entry);
-      if (claimed.length === 0) for (const job of jobs.splice(0)) job.resolve(answer.refused ?? null);
+      const removesAfter = mode === "remove" ? Date.now() : undefined;
+      const args = { queue, seek, key, guard, peekable, removesAfter, count: jobs.length, maxBytes: LIST_BYTES };
+      const { answer, listing } = await this.#session.write<{ refused?: "conflict" }>({ action: "take", args });
+      if (listing === null) for (const job of jobs.splice(0)) job.resolve(answer.refused ?? null);
+      else for (const taken of await this.#finishTake(queue, listing.split(","))) jobs.shift()?.resolve(taken);
     }
   }
 
-  /**
-   * Removal is a second step so that the bytes are here before the server forgets them: no lost reply loses an entry.
-   * Gives nothing if the claims were lost in between.
-   */
-  async #removePlain(claimed: PackedEntry[]): Promise<Taken[]> {
-    const now = Date.now();
-    const isPlain = (entry: PackedEntry): boolean => entry.plain && entry.expiresAt > now;
-    const removal = removalOf(claimed.filter(isPlain));
-    let doubt: string | undefined;
+  /** Removes the entries that were listed for removal, now that their bytes are here. Another may have been quicker. */
+  async #finishTake(queue: QueueId, entries: PackedEntry[]): Promise<Taken[]> {
+    const isLeaving = (entry: PackedEntry): boolean => entry.startsWith("removed");
+    const heads = entries.filter(isLeaving).map(headOf);
+    if (heads.length === 0) return entries;
+    const args = { queue, remove: sqlArray(heads.map(({ key }) => key)) };
+    const request = { action: "finish take", args, synced: heads.some(({ durable }) => durable) };
     try {
-      if (removal.operations.length > 0 && (await commitMerged(this.#session, [removal])) !== "committed") return [];
+      const { onlyRemoved } = (await this.#session.write<{ onlyRemoved: number[] | null }>(request)).answer;
+      return onlyRemoved
+        ? entries.filter((entry) => !isLeaving(entry) || onlyRemoved.includes(headOf(entry).key))
+        : entries;
     } catch (error) {
       if (!(error instanceof UnknownOutcome)) {
-        await this.#release(claimed);
+        // If this fails too, the next call makes amends.
+        await this.#session.write({ action: "undo take" }).catch(() => {
+          this.#session.gaveUp = true;
+        });
         throw error;
       }
-      this.#owed = removal;
-      doubt = error.message;
+      // They may be gone, so failing could lose them. Handing them out can at worst double them.
+      this.#owed = request;
+      return entries.map((entry) => (isLeaving(entry) ? { unconfirmed: entry } : entry));
     }
-    return claimed.map((entry) => (isPlain(entry) ? { ...entry, state: "removed", doubt } : entry));
-  }
-
-  async #release(claimed: PackedEntry[]): Promise<void> {
-    const operations = claimed.map(({ queue, key }) => ({ kind: "release", queue, key, countAbort: false }) as const);
-    const outcome = await commitMerged(this.#session, [{ ...removalOf([]), operations }]).catch(() => "failed");
-    this.#session.gaveUp ||= outcome !== "committed";
   }
 }

@@ -17,10 +17,8 @@ export interface PackedBatch extends Omit<Batch, "operations"> {
 /** A number is the index of the broken limit. */
 export type PackedOutcome = "committed" | "conflict" | number;
 
-export interface PackedEntry extends Omit<Entry, "bytes"> {
-  readonly plain: boolean;
-  readonly hex: string;
-}
+/** A line from the `shown` function. */
+export type PackedEntry = string;
 
 export function packBatch({ operations, guards, limits, durable }: Batch): PackedBatch {
   let total = 0;
@@ -45,26 +43,22 @@ export function packBatch({ operations, guards, limits, durable }: Batch): Packe
   return { operations: packed, guards, limits, durable, bytes };
 }
 
-/** Reads one line of the `shown` function. */
-export function parseEntry(line: string): PackedEntry {
-  const [queue, key, expiresAt, aborts, durable, plain, claimed, doomed, hex = ""] = line.split(" ");
+/** The start of a line, which is all that the connection's thread needs. */
+export function headOf(entry: PackedEntry): { state: string; key: number; durable: boolean } {
+  const [state = "", key, durable] = entry.split(" ", 3);
+  return { state, key: Number(key), durable: durable === "t" };
+}
+
+export function unpackEntry(entry: PackedEntry): Entry {
+  const [state, key, durable, queue, expiresAt, aborts, doomed, hex = ""] = entry.split(" ");
   return {
     queue: Number(queue),
     key: Number(key),
+    bytes: Buffer.from(hex, "hex"),
     expiresAt: Number(expiresAt),
-    aborts: Number(aborts),
     durable: durable === "t",
-    plain: plain === "t",
-    state: claimed === "t" ? "claimed" : "free",
+    aborts: Number(aborts),
+    state: state === "removed" || state === "claimed" ? state : "free",
     doomed: doomed === "t",
-    hex,
   };
-}
-
-export function parseListing(listing: string | null): PackedEntry[] {
-  return (listing?.split(",") ?? []).map(parseEntry).sort((a, b) => a.key - b.key);
-}
-
-export function unpackEntry({ queue, key, hex, expiresAt, durable, aborts, state, doomed }: PackedEntry): Entry {
-  return { queue, key, bytes: Buffer.from(hex, "hex"), expiresAt, durable, aborts, state, doomed };
 }

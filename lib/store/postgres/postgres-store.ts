@@ -36,10 +36,10 @@ function toEntry([found]: PackedEntry[]): Entry | null {
 
 function toTaken(taken: Taken): Entry | null | "conflict" {
   if (taken === null || taken === "conflict") return taken;
-  if (taken.doubt) {
-    process.emitWarning(`A received message may be delivered again, as its removal is unconfirmed. ${taken.doubt}`);
-  }
-  return unpackEntry(taken);
+  if (typeof taken === "string") return unpackEntry(taken);
+  const warning = "PostgreSQL went away before it confirmed a receive, so that message may be delivered again.";
+  process.emitWarning(warning, { type: "MSMQWarning", code: "MQOA_UNCONFIRMED_RECEIVE" });
+  return unpackEntry(taken.unconfirmed);
 }
 
 /** The caller's side of the store. The connection lives in a thread of its own, which starts on first use. */

@@ -1,6 +1,6 @@
 import type pg from "pg";
 import { type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
-import { type PackedEntry, parseEntry } from "./packed.js";
+import type { PackedEntry } from "./packed.js";
 
 /** A query, ready to run on the owner's connection or on a snapshot's. */
 export type Read<T> = (client: pg.Client) => Promise<T>;
@@ -10,13 +10,14 @@ async function select<R extends pg.QueryResultRow>(client: pg.Client, name: stri
 }
 
 function listEntries(name: string, text: string, values: unknown[]): Read<PackedEntry[]> {
-  return async (client) =>
-    (await select<{ line: string }>(client, name, text, values)).map(({ line }) => parseEntry(line));
+  return async (client) => (await select<{ line: string }>(client, name, text, values)).map(({ line }) => line);
 }
+
+const LINE = "shown(e, case when owner is null then 'free' else 'claimed' end) as line";
 
 /** Cuts a list after the entry that passes LIST_BYTES, without fetching the bytes of those beyond. */
 function bounded(list: string): string {
-  return `select shown(e) as line
+  return `select ${LINE}
     from (select queue, key, sum(length) over (rows unbounded preceding) - length as bytes_before
       from (select queue, key, octet_length(bytes) as length from entries ${list}) listed) summed
     join entries e using (queue, key) where bytes_before <= ${LIST_BYTES}`;
@@ -25,9 +26,9 @@ function bounded(list: string): string {
 const VISIBLE = "queue = $1 and (owner is null or peekable)";
 
 const PEEKS: Readonly<Record<Seek, string>> = {
-  at: `select shown(e) as line from entries e where ${VISIBLE} and key = $2`,
-  before: `select shown(e) as line from entries e where ${VISIBLE} and key < $2 order by key desc limit 1`,
-  after: `select shown(e) as line from entries e where queue = $1 and key = least(
+  at: `select ${LINE} from entries e where ${VISIBLE} and key = $2`,
+  before: `select ${LINE} from entries e where ${VISIBLE} and key < $2 order by key desc limit 1`,
+  after: `select ${LINE} from entries e where queue = $1 and key = least(
     (select key from entries where queue = $1 and key > $2 and peekable order by key limit 1),
     (select min((select key from entries where queue = $1 and owner is null
         and key >= greatest(floor, $2 + 1) and key < ((floor >> 50) + 1) << 50 order by key limit 1))

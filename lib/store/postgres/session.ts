@@ -125,7 +125,7 @@ export class Session {
 
   #unknown({ action }: Request): MSMQError {
     this.gaveUp = true;
-    if (action !== "batch") return unreachable(this.#address, this.#lastError);
+    if (action !== "batch" && action !== "finish take") return unreachable(this.#address, this.#lastError);
     const consequence = " It is unknown whether the last change was made: check before repeating it.";
     const { code, message } = unreachable(this.#address, this.#lastError, consequence);
     return new UnknownOutcome(code, message);

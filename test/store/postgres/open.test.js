@@ -186,6 +186,15 @@ describe("opening PostgreSQL", () => {
       expect([texts(store), store.rows("t"), store.adoptOrphans(10)]).to.eql([["a"], [], []]);
     });
 
+    it("leaves an entry that could not be removed in its place", async () => {
+      const store = site.open();
+      apply(store, put("a"), put("b"));
+      await site.cluster.query(`create function public.fail() returns trigger language plpgsql as $$ begin raise 'no'; end $$;
+        create trigger no_delete before delete on ${site.schema}.entries execute function public.fail()`);
+      expect(thrownBy(() => takeFirst(store, "remove")).code).to.equal("MQ_ERROR_MESSAGE_STORAGE_FAILED");
+      expect(String(takeFirst(store, "claim").bytes)).to.equal("a");
+    });
+
     it("is refused at once past 512 MiB", () => {
       const operations = new Array(33).fill(put(Buffer.alloc(16 * MIB)));
       expect(thrownBy(() => apply(site.open(), ...operations)).message).to.contain("at most 512 MiB");

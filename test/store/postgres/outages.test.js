@@ -87,6 +87,30 @@ describe("the PostgreSQL store in an outage", () => {
     });
   }
 
+  it("frees an entry whose taker dies before removing it", async () => {
+    const [store, taker] = [site.open(), await site.start(site.proxied)];
+    apply(store, put("a"), put("b"));
+    await site.proxy.command("trap", { text: '"remove"', lose: "request", next: "refuse" });
+    taker.call("take", Q, "after", 0, "remove", null).catch(() => {});
+    await eventually(() => site.proxy.command("sprung"));
+    expect(text(takeFirst(store, "remove"))).to.equal("b");
+    const changed = store.changed(Q, store.token(Q), new AbortController().signal);
+    await taker.kill();
+    await changed;
+    expect(text(await eventually(() => takeFirst(store, "remove")))).to.equal("a");
+  });
+
+  it("gives an entry to one taker only, when another gets to it between listing and removal", async () => {
+    const [store, taker] = [site.open(), await site.start(site.proxied)];
+    apply(store, put("a"), put("b"));
+    await site.proxy.command("trap", { text: '"remove"', lose: "request", next: "refuse" });
+    const taking = taker.call("take", Q, "after", 0, "remove", null);
+    await eventually(() => site.proxy.command("sprung"));
+    expect(text(store.take(Q, "at", entries(store)[0].key, "remove", null))).to.equal("a");
+    await site.proxy.command("heal");
+    expect(text(await taking)).to.equal("b");
+  });
+
   it("gives up its claims once a caller has been told of the outage", async () => {
     const store = impatient();
     apply(store, put("a"), put("b"));

@@ -54,6 +54,21 @@ begin
   end loop;
 end $$;
 
+-- Removes those of the entries that are the holder's, or with no holder free. Lists them only if they were not all.
+create function remove_entries(inout s state, holder bigint, queue_id bigint, keys bigint[], out removed bigint[])
+language plpgsql as $$
+declare
+  size bigint;
+begin
+  with gone as (
+    delete from entries where queue = queue_id and key = any (keys) and owner is not distinct from holder
+    returning key, octet_length(bytes) as length)
+  select coalesce(array_agg(key), '{}'), coalesce(sum(length), 0) into removed, size from gone;
+  update queues set count = count - cardinality(removed), bytes = bytes - size where id = queue_id;
+  s.bytes := s.bytes - size;
+  if cardinality(removed) = cardinality(keys) then removed := null; end if;
+end $$;
+
 -- A reply with "refused" makes the caller roll back what was done so far.
 create function apply_batch(inout s state, me bigint, batch jsonb, blob bytea, out reply jsonb)
 language plpgsql as $$
@@ -64,7 +79,7 @@ declare
   first_key bigint;
   done bigint;
   size bigint;
-  released record;
+  result record;
 begin
   reply := '{"refused": "conflict"}';
   s.clock := s.clock + 1;
@@ -89,19 +104,14 @@ begin
       s.sequence := s.sequence + (step->'count')::bigint;
     when 'remove' then
       keys := step->>'keys';
-      with removed as (
-        delete from entries where queue = queue_id and key = any (keys)
-          and owner is not distinct from (case when (step->'claimed')::boolean then me end)
-        returning octet_length(bytes) as length)
-      select count(*), sum(length) into done, size from removed;
-      if done < cardinality(keys) then return; end if;
-      update queues set count = count - done, bytes = bytes - size where id = queue_id;
-      s.bytes := s.bytes - size;
+      result := remove_entries(s, case when (step->'claimed')::boolean then me end, queue_id, keys);
+      if result.removed is not null then return; end if;
+      s := result.s;
     when 'release' then
       keys := step->>'keys';
-      released := release_claims(s, me, queue_id, keys, (step->'countAbort')::boolean::int);
-      if released.freed < cardinality(keys) then return; end if;
-      s := released.s;
+      result := release_claims(s, me, queue_id, keys, (step->'countAbort')::boolean::int);
+      if result.freed < cardinality(keys) then return; end if;
+      s := result.s;
     when 'doom' then
       keys := step->>'keys';
       with marked as (update entries set doomed = true where queue = queue_id and key = any (keys) returning owner)

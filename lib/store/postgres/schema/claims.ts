@@ -1,94 +1,111 @@
-/** Claiming entries. The reply names what was claimed, so that `attach` can undo a claim whose reply was lost. */
+/**
+ * Taking entries. One that is to be removed is first only listed, with the queue's floor raised past it so that other
+ * takers pass over it; the client removes it once it has the bytes. So no lost reply loses an entry, and no row is
+ * rewritten on its way out. The reply holds what `undo_take` needs if the client never follows up.
+ */
 export const CLAIMS = `
-create function first_free(queue_id bigint, after bigint, wanted int, max_bytes bigint, out keys bigint[])
+create function list_free(queue_id bigint, low bigint, high bigint, wanted bigint, max_bytes bigint, args jsonb,
+  out count bigint, out size bigint, out last_key bigint, out to_claim bigint[], out lines text)
 language plpgsql as $$
 declare
-  old_floors bigint[];
-  new_floors bigint[];
-  from_floor boolean;
-  entry record;
+  removes_after float8 := coalesce((args->'removesAfter')::float8, 'infinity');
 begin
-  keys := '{}';
-  select floors into old_floors from queues where id = queue_id;
-  new_floors := old_floors;
-  <<bands>>
-  for band in (after >> 50) + 1 .. 8 loop
-    continue when old_floors[band] is null;
-    from_floor := after < old_floors[band];
-    for entry in
-      select key, octet_length(bytes) as length from entries
-      where queue = queue_id and key >= greatest(old_floors[band], after + 1) and key < band::bigint << 50
-        and owner is null
-      order by key limit wanted - cardinality(keys)
-    loop
-      keys := keys || entry.key;
-      max_bytes := max_bytes - entry.length;
-      if from_floor then new_floors[band] := entry.key + 1; end if;
-      exit bands when cardinality(keys) = wanted or max_bytes < 0;
-    end loop;
-    if from_floor then new_floors[band] := null; end if;
-  end loop;
-  if new_floors <> old_floors then
-    update queues set floors = new_floors where id = queue_id;
-  end if;
+  select count(*), sum(length), max(key), array_agg(key) filter (where not removable),
+    string_agg(shown(e, case when removable then 'removed' else 'claimed' end), ',')
+  into count, size, last_key, to_claim, lines
+  from (
+    select e, key, octet_length(bytes) as length, plain and expires_at > removes_after as removable,
+      sum(octet_length(bytes)) over (order by key rows unbounded preceding) as total
+    from entries e where queue = queue_id and key >= low and key < high and owner is null
+    order by key limit wanted) listed
+  where total - length <= max_bytes;
 end $$;
 
-create function claim(me bigint, args jsonb, out reply jsonb, out listing text) language plpgsql as $$
+create function take(me bigint, request bigint, args jsonb, out reply jsonb, out listing text) language plpgsql as $$
 declare
   queue_id bigint := args->'queue';
   from_key bigint := args->'key';
-  keys bigint[];
+  wanted bigint := args->'count';
+  max_bytes bigint := args->'maxBytes';
+  old_floors bigint[];
+  new_floors bigint[];
+  claims bigint[];
+  part record;
 begin
   if args->>'guard' is not null and not holds(args->'guard') then
     reply := '{"refused": "conflict"}';
     return;
   end if;
-  case args->>'seek'
-  when 'after' then
-    keys := first_free(queue_id, from_key, (args->'count')::int, (args->'maxBytes')::bigint);
-  when 'before' then
-    keys := array(
-      select key from entries where queue = queue_id and key < from_key and owner is null order by key desc limit 1);
-  when 'at' then
-    keys := array(select key from entries where queue = queue_id and key = from_key and owner is null);
-  end case;
-  if keys <> '{}' then
-    with claimed as (
-      update entries e set owner = me, peekable = (args->'peekable')::boolean
-      where queue = queue_id and key = any (keys) returning shown(e) as line)
-    select string_agg(line, ',') into listing from claimed;
+  if args->>'seek' = 'after' then
+    select floors into old_floors from queues where id = queue_id;
+    new_floors := old_floors;
+    for band in (from_key >> 50) + 1 .. 8 loop
+      continue when old_floors[band] is null;
+      part := list_free(queue_id, greatest(old_floors[band], from_key + 1), band::bigint << 50, wanted, max_bytes, args);
+      listing := nullif(concat_ws(',', listing, part.lines), '');
+      claims := claims || part.to_claim;
+      wanted := wanted - part.count;
+      max_bytes := max_bytes - coalesce(part.size, 0);
+      if from_key < old_floors[band] then
+        new_floors[band] := case when wanted = 0 or max_bytes < 0 then part.last_key + 1 end;
+      end if;
+      exit when wanted = 0 or max_bytes < 0;
+    end loop;
+    if new_floors <> old_floors then
+      update queues set floors = new_floors where id = queue_id;
+    end if;
+  else
+    if args->>'seek' = 'before' then
+      select key into from_key from entries
+      where queue = queue_id and key < from_key and owner is null order by key desc limit 1;
+    end if;
+    part := list_free(queue_id, from_key, from_key + 1, 1, max_bytes, args);
+    listing := part.lines;
+    claims := part.to_claim;
   end if;
-  reply := jsonb_build_object('queue', queue_id, 'claimed', keys::text);
+  if claims is not null then
+    update entries set owner = me, claimed_in = request, peekable = (args->'peekable')::boolean
+    where queue = queue_id and key = any (claims);
+  end if;
+  reply := case when listing is null then '{}' else jsonb_build_object('took', queue_id, 'floors', old_floors::text) end;
 end $$;
 
-create function adopt(inout s state, me bigint, args jsonb, out reply jsonb, out listing text) language plpgsql as $$
+create function adopt(inout s state, me bigint, request bigint, args jsonb, out listing text) language plpgsql as $$
 begin
   with chosen as (
     select queue, key, sum(length) over (rows unbounded preceding) - length as bytes_before
     from (select queue, key, octet_length(bytes) as length from entries where owner = 0 limit (args->'count')::bigint) o),
   adopted as (
-    update entries e set owner = me from chosen c
+    update entries e set owner = me, claimed_in = request from chosen c
     where e.queue = c.queue and e.key = c.key and c.bytes_before <= (args->'maxBytes')::bigint
-    returning e.queue, e.key, shown(e) as line)
-  select jsonb_build_object('adopted', coalesce(jsonb_agg(jsonb_build_object('queue', queue, 'key', key)), '[]')),
-    string_agg(line, ',')
-  into reply, listing from adopted;
+    returning shown(e, 'claimed') as line)
+  select string_agg(line, ',') into listing from adopted;
   s.orphans := exists (select from entries where owner = 0);
 end $$;
 
-create function undo_claims(inout s state, me bigint, reply jsonb) language plpgsql as $$
+create function lower_floors(inout s state, reply jsonb) language plpgsql as $$
 declare
-  queue_id bigint := reply->'queue';
-  keys bigint[] := reply->>'claimed';
+  old_floor bigint;
+begin
+  foreach old_floor in array coalesce((reply->>'floors')::bigint[], '{}') loop
+    continue when old_floor is null;
+    s := stir(s, (reply->'took')::bigint, old_floor, 0, 0);
+  end loop;
+end $$;
+
+-- Undoes the owner's last request if it took or adopted anything.
+create function undo_take(inout s state, who owners) language plpgsql as $$
+declare
   released record;
 begin
-  released := release_claims(s, me, queue_id, keys, 0);
-  s := released.s;
+  s := lower_floors(s, who.reply);
+  if who.reply ? 'took' then
+    released := release_claims(s, who.id, (who.reply->'took')::bigint,
+      array(select key from entries where owner = who.id and claimed_in = who.request), 0);
+    s := released.s;
+  end if;
   -- What was adopted, or has been doomed since, cannot simply be freed.
-  update entries e set owner = 0
-  from (select * from jsonb_to_recordset(reply->'adopted') as (queue bigint, key bigint)
-    union all select queue_id, unnest(keys)) lost
-  where e.queue = lost.queue and e.key = lost.key and e.owner is not distinct from me;
+  update entries set owner = 0 where owner = who.id and claimed_in = who.request;
   s.orphans := s.orphans or found;
 end $$;
 `;

@@ -10,6 +10,8 @@ $$;
 
 create function orphan_claims(inout s state, who bigint) language plpgsql as $$
 begin
+  s.clock := s.clock + 1;
+  s := lower_floors(s, (select reply from owners where id = who));
   update entries set owner = 0 where owner = who;
   s.orphans := s.orphans or found;
 end $$;
@@ -45,9 +47,11 @@ declare
 begin
   execute format('listen %I', current_schema());
   s.clock := s.clock + 1;
-  -- A crash can lose the last commits that were not synced. Leap over any numbers that they gave out.
+  -- A crash can lose the last commits that were not synced. Leap over any numbers that they gave out,
+  -- and uncover any entries that they removed.
   if not exists (select from boot) then
     insert into boot values (now());
+    update queues set floors = array(select band::bigint << 50 from generate_series(0, 7) band);
     s.sequence := s.sequence + (1 << 28);
     s.clock := s.clock + (1 << 28);
   end if;
@@ -55,8 +59,8 @@ begin
   insert into owners (id, backend, attached_at) values (me, pg_backend_pid(), clock_timestamp())
   on conflict (id) do update
     set backend = excluded.backend, attached_at = excluded.attached_at, missing_since = null, dead_since = null;
-  if known.request > answered and known.reply ?| '{claimed, adopted}' then
-    s := undo_claims(s, me, known.reply);
+  if known.request > answered and known.reply ?| '{took, adopted}' then
+    s := undo_take(s, known);
     update owners set request = answered, reply = null where id = me;
     known.request := answered;
   end if;

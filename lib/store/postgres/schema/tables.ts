@@ -36,8 +36,8 @@ create table owners (
 ) with (fillfactor = 20);
 create index on owners (dead_since);
 
--- floors[band + 1] is no higher than the band's first free key, or null if it has none. Seeking from there passes
--- over the dead index entries that pile up at the head of a queue until the next vacuum.
+-- floors[band + 1] is no higher than the band's first free key that nobody is taking,
+-- or null if it has none. Seeking from there passes over the dead index entries that pile up until the next vacuum.
 create table queues (
   id bigint primary key,
   count bigint not null default 0,
@@ -48,12 +48,13 @@ create table queues (
   was_watched boolean not null default false
 ) with (fillfactor = 50);
 
--- owner is null while the entry is free, and 0 while it is an orphan.
+-- owner is null while the entry is free, and 0 while it is an orphan. claimed_in is the owner's request.
 create table entries (
   queue bigint not null,
   key bigint not null,
   expires_at float8 not null,
   owner bigint,
+  claimed_in bigint,
   aborts int not null,
   durable boolean not null,
   plain boolean not null,
@@ -87,9 +88,8 @@ create function slot_of(key text) returns bytea language sql stable as $$
 $$;
 
 -- The form in which entries travel to the client.
-create function shown(e entries) returns text language sql stable as $$
-  select concat_ws(' ', e.queue, e.key, e.expires_at, e.aborts, e.durable, e.plain, e.owner is not null, e.doomed,
-    encode(e.bytes, 'hex'))
+create function shown(e entries, state text) returns text language sql stable as $$
+  select concat_ws(' ', state, e.key, e.durable, e.queue, e.expires_at, e.aborts, e.doomed, encode(e.bytes, 'hex'))
 $$;
 
 create function news_of(s state) returns text language sql stable as $$

@@ -26,10 +26,17 @@ begin
     result := apply_batch(s, me, args, blob);
     s := result.s;
     answer := result.reply;
-  when 'claim' then
-    result := claim(me, args);
+  when 'take' then
+    result := take(me, request_number, args);
     answer := result.reply;
     listing := result.listing;
+  when 'finish take' then
+    result := remove_entries(s, null, (args->'queue')::bigint, (args->>'remove')::bigint[]);
+    s := result.s;
+    answer := jsonb_build_object('onlyRemoved', result.removed);
+  when 'undo take' then
+    s.clock := s.clock + 1;
+    s := undo_take(s, (select o from owners o where id = me));
   when 'watch' then
     insert into queues (id, changed, watched) values ((args->'queue')::bigint, s.clock, true)
     on conflict (id) do update set watched = true returning jsonb_build_object('changed', changed) into answer;
@@ -43,9 +50,9 @@ begin
     on conflict (name) do update set used = counters.used + excluded.used
     returning jsonb_build_object('last', used) into answer;
   when 'adopt' then
-    result := adopt(s, me, args);
+    result := adopt(s, me, request_number, args);
     s := result.s;
-    answer := result.reply;
+    answer := '{"adopted": true}';
     listing := result.listing;
   when 'attach' then
     result := attach(s, me, request_number);
