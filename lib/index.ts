@@ -15,6 +15,7 @@ export { MSMQQueue } from "./com/queue.js";
 export { MSMQQueueInfo } from "./com/queue-info.js";
 export { MSMQQueueInfos } from "./com/queue-infos.js";
 export type { LookupId } from "./com/read-arguments.js";
+export * from "./com/security.js";
 export { MSMQTransaction, type TransactionArgument } from "./com/transaction.js";
 export { withTransaction } from "./com/with-transaction.js";
 export * from "./model/constants.js";

@@ -24,13 +24,18 @@ import { familyOf, type KnownQueue, LISTENERS, type QueueDefinition } from "./de
 import { type Failure, fail } from "./failures.js";
 import { entryFor, type Plan } from "./plan.js";
 
+export interface Flaw extends Failure {
+  /** A valid signature that authenticates nobody: only a queue that asks for authentication objects to it. */
+  readonly isDoubt?: boolean;
+}
+
 export interface Arrival {
   /** As it is to be stored. */
   readonly message: Message;
   /** Whose right to send counts; null for the queue manager's own messages. */
   readonly sender: Caller | null;
   /** What was wrong with its signature or its encryption. */
-  readonly flaw: Failure | null;
+  readonly flaw: Flaw | null;
   /** "only": a local Send to this one queue, which a quota makes fail. "several": a local Send to many. */
   readonly origin: "only" | "several" | "network" | "manager";
 }
@@ -50,8 +55,8 @@ function objection(queue: QueueDefinition, { message, sender, flaw }: Arrival): 
       reason: "the message is transactional and the queue is not; send it with MQ_NO_TRANSACTION",
     };
   }
-  if (flaw) return flaw;
   const { authenticate, privLevel } = queue.properties;
+  if (flaw && (authenticate || !flaw.isDoubt)) return flaw;
   if (authenticate && !message.authenticatedAs) {
     return {
       messageClass: MQMSG_CLASS_NACK_BAD_SIGNATURE,

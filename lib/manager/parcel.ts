@@ -1,6 +1,5 @@
 import type { Message } from "../model/message.js";
-import { type Arrival, admit, admitMulticast, enqueueOutgoing } from "./admission.js";
-import type { Failure } from "./failures.js";
+import { type Arrival, admit, admitMulticast, enqueueOutgoing, type Flaw } from "./admission.js";
 import type { Plan } from "./plan.js";
 import type { Route } from "./routes.js";
 
@@ -8,7 +7,7 @@ import type { Route } from "./routes.js";
 export interface Parcel extends Arrival {
   readonly route: Route;
   message: Message;
-  flaw: Failure | null;
+  flaw: Flaw | null;
 }
 
 export function dispatch(plan: Plan, parcel: Parcel): void {

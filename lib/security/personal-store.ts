@@ -67,11 +67,14 @@ export class PersonalStore {
   }
 
   /** Every certificate whose key the user holds. */
-  list(sid: string): { certificate: Certificate; internal: boolean }[] {
-    return [internalName(sid), ...this.folder.names(externalPrefix(sid))].flatMap((name) => {
-      const credential = this.load(name);
-      return credential ? [{ certificate: credential.certificate, internal: name === internalName(sid) }] : [];
-    });
+  list(sid: string): Certificate[] {
+    const names = [internalName(sid), ...this.folder.names(externalPrefix(sid))];
+    return names.flatMap((name) => this.load(name)?.certificate ?? []);
+  }
+
+  kindOf(sid: string, { fingerprint }: Certificate): "internal" | "imported" | null {
+    if (this.load(externalPrefix(sid) + fingerprint)) return "imported";
+    return this.load(internalName(sid))?.certificate.fingerprint === fingerprint ? "internal" : null;
   }
 
   private save(how: "create" | "replace", name: string, { privateKey, certificate }: Credential): void {

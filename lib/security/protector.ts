@@ -2,6 +2,7 @@ import { MQCERT_REGISTER_ALWAYS, MQCERT_REGISTER_IF_NOT_EXIST } from "../model/c
 import { MSMQError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
 import { type Credential, parseCertificate } from "./certificate.js";
+import { CertificateAdmin } from "./certificate-admin.js";
 import { readCertificate } from "./certificate-files.js";
 import { BodyCipher } from "./encryption.js";
 import { ExchangeKeys } from "./exchange-keys.js";
@@ -21,8 +22,9 @@ export interface SigningContext extends Credential {
 
 /** One queue manager's cryptography: signatures, private bodies, and the keys and certificates behind them. */
 export class Protector {
-  readonly registry: Registry;
-  readonly personalStore: PersonalStore;
+  readonly certificates: CertificateAdmin;
+  private readonly registry: Registry;
+  private readonly personalStore: PersonalStore;
   private readonly keys: ExchangeKeys;
   private readonly cipher: BodyCipher;
 
@@ -30,6 +32,7 @@ export class Protector {
     const folder = new KeyFolder(keysFolder);
     this.registry = new Registry(directory);
     this.personalStore = new PersonalStore(folder, this.registry);
+    this.certificates = new CertificateAdmin(this.registry, this.personalStore);
     this.keys = new ExchangeKeys(folder);
     this.cipher = new BodyCipher(this.keys);
   }

@@ -37,12 +37,10 @@ export class Registry {
     return row && this.listing(row);
   }
 
-  /** The certificates whose fingerprints start with `prefix`. */
-  list(prefix = ""): { certificate: Certificate; standing: Standing }[] {
-    return this.directory.rows(TABLE, prefix).map((row) => {
-      const standing = this.listing(row);
-      return { certificate: parseCertificate(Buffer.from(standing.certificate, "base64")), standing };
-    });
+  list(): Certificate[] {
+    return this.directory
+      .rows(TABLE)
+      .map((row) => parseCertificate(Buffer.from(this.listing(row).certificate, "base64")));
   }
 
   register(certificate: Certificate, sid: string): void {

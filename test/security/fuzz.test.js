@@ -48,7 +48,7 @@ for (const keyType of ["RSA-2048", "P-256"]) {
       protector.sign(message, 1, form, protector.signingContext());
       return message;
     };
-    before(() => protector.personalStore.renewInternal(protector.signingContext().sid, keyType));
+    before(() => protector.certificates.renewInternal(keyType));
 
     for (const [form, field] of [
       ["single", "signature"],
