@@ -124,7 +124,8 @@ export class ExpressionCompiler {
 
   /** `callee(args)`, or `callee` alone where `args` is null. */
   call(callee: Expression, args: Argument[] | null): string {
-    if (callee.kind === "Name") return this.callName(this.lookup(callee), callee.name, args);
+    if (callee.kind === "Parentheses") return this.call(callee.operand, args);
+if (callee.kind === "Name") return this.callName(this.lookup(callee), callee.name, args);
     const rest = `[${this.arguments(args)}], ${quoted(spelling(callee))}`;
     if (callee.kind === "Member") return `invoke(${this.objectOf(callee)}, ${quoted(callee.key)}, ${rest})`;
     return `applyTo(${this.value(callee)}, ${rest})`;

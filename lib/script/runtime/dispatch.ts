@@ -1,7 +1,7 @@
 import { copy, element, setElement } from "./arrays.js";
 import { vbError } from "./errors.js";
 import { reflectedMember } from "./members.js";
-import { type Argument, DEFAULT_MEMBER, dereference, type Member, Scripted } from "./objects.js";
+import { type Argument, DEFAULT_MEMBER, dereference, HostObject, type Member, Scripted } from "./objects.js";
 import { isArray, isObject, type Variant } from "./values.js";
 
 type Key = string | typeof DEFAULT_MEMBER;
@@ -43,6 +43,7 @@ export function assignMember(
 
 /** `value(args)`: an array's element, or an object's default member. */
 export function applyTo(value: Variant, args: Argument[], name?: string): Variant {
+  if (value instanceof HostObject) return invoke(value, DEFAULT_MEMBER, args, name);
   if (isArray(value)) return element(value, ...args.map(dereference));
   if (value === null || !isObject(value)) throw vbError(13, name);
   return invoke(value, DEFAULT_MEMBER, args, name);
@@ -50,7 +51,8 @@ export function applyTo(value: Variant, args: Argument[], name?: string): Varian
 
 /** `target(args) = value` */
 export function assignTo(how: Assignment, target: Variant, args: Argument[], value: Argument, name?: string): void {
-  if (isArray(target)) {
+  if (target instanceof HostObject) assignMember(how, target, DEFAULT_MEMBER, args, value, name);
+  else if (isArray(target)) {
     const stored = dereference(value);
     setElement(target, args.map(dereference), how === "let" ? scalar(stored) : stored);
   } else if (target === null || !isObject(target)) throw vbError(13, name);
@@ -59,6 +61,10 @@ export function assignTo(how: Assignment, target: Variant, args: Argument[], val
 
 /** The value itself, or for an object that of its default member. */
 export function scalar(value: Variant): Variant {
+  return typeof value !== "object" && typeof value !== "function" ? value : defaultValue(value);
+}
+
+function defaultValue(value: object | null): Variant {
   if (!isObject(value)) return value;
   if (value === null) throw vbError(91);
   return scalar(invoke(value, DEFAULT_MEMBER, []));

@@ -17,7 +17,8 @@ function bitwise(work: (left: number, right: number) => number) {
     return typeof a === "boolean" && typeof b === "boolean" ? bits !== 0 : wholeResult(a, b, bits);
   };
   return (left: Variant, right: Variant): Variant => {
-    const [a, b] = [logicOperand(left), logicOperand(right)];
+    const a = logicOperand(left);
+    const b = logicOperand(right);
     if (a !== Null && b !== Null) return apply(a, b);
     if (a === b) return Null;
     const known = a === Null ? b : a;
@@ -57,7 +58,11 @@ function order<Value>(left: Value, right: Value): number {
 
 /** Negative, zero or positive; NaN if either side is Null. Any number is less than any string. */
 function compare(left: Variant, right: Variant): number {
-  const [a, b] = [scalar(left), scalar(right)];
+  if (left instanceof TypedNumber && left.type === Subtype.Long) return compare(left.value, right);
+  if (right instanceof TypedNumber && right.type === Subtype.Long) return compare(left, right.value);
+  if (typeof left === "number" && typeof right === "number") return left - right;
+  const a = scalar(left);
+  const b = scalar(right);
   if (isArray(a) || isArray(b)) {
     if (a instanceof Uint8Array || b instanceof Uint8Array) return order(CStr(a), CStr(b));
     throw vbError(13);

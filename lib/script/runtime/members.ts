@@ -36,19 +36,24 @@ function property(name: string, writable: boolean, crossing: Crossing): Member<P
   return { get, set, let: (self, args, value) => set(self, args, scalar(dereference(value))) };
 }
 
-function method(name: string, least: number, most: number, crossing: Crossing): Member<Properties> {
-  const invoke = (self: Properties, key: string, args: Argument[]) => {
-    const callee = self[key];
+function method(owner: object, name: string, least: number, most: number, crossing: Crossing): Member<Properties> {
+  const { [name]: getter, [`set${name}`]: setter } = owner as Properties;
+  const { argument } = crossing;
+  const invoke = (self: Properties, callee: unknown, args: Argument[]) => {
     if (typeof callee !== "function") throw vbError(450, name);
-    return callee.apply(self, args.map(crossing.argument));
+    if (args.length === 0) return callee.call(self);
+    if (args.length === 1) return callee.call(self, argument(args[0]));
+    return args.length === 2
+      ? callee.call(self, argument(args[0]), argument(args[1]))
+      : callee.apply(self, args.map(argument));
   };
-  const set = (self: Properties, args: Argument[], value: Argument) => invoke(self, setter, [...args, value]);
-  const setter = `set${name}`;
+  const set = (self: Properties, args: Argument[], value: Argument) =>
+    invoke(self, setter, args.length === 1 ? [args[0], value] : [...args, value]);
   return {
     takesArguments: true,
     get(self, args) {
       if (args.length < least || args.length > most) throw vbError(450, name);
-      return crossing.result(invoke(self, name, args));
+      return crossing.result(invoke(self, getter, args));
     },
     set,
     let: (self, args, value) => set(self, args, scalar(dereference(value))),
@@ -84,8 +89,8 @@ function reflect(object: object): Members {
     if (typeof value !== "function") {
       const crossing = isHost ? HOST_PROPERTY : foreignCrossing(described?.properties[name]);
       member = property(name, Boolean(set ?? writable), crossing);
-    } else if (isHost) member = method(name, value.length, Infinity, AS_IS);
-    else member = method(name, 0, signature ? signature.length - 1 : Infinity, foreignCrossing(signature?.[0]));
+    } else if (isHost) member = method(object, name, value.length, Infinity, AS_IS);
+    else member = method(object, name, 0, signature ? signature.length - 1 : Infinity, foreignCrossing(signature?.[0]));
     members.set(name.toLowerCase(), member);
   }
   if (members.has("typedbody")) members.set("body", BODY);
@@ -101,11 +106,19 @@ const CALL: Member<Properties> = {
 };
 
 const tables = new WeakMap<object, Members>();
+// A loop mostly uses one class, and this saves it the look-up.
+let lastType: object | undefined;
+let lastTable: Members | undefined;
 
 /** One table serves all the objects of our own classes. Any other object may differ from its class's other objects. */
 export function reflectedMember(object: object, key: string | typeof DEFAULT_MEMBER): Member | undefined {
-  const shared = tables.get(object.constructor);
-  if (shared) return shared.get(key);
+  const type = object.constructor;
+  const shared = type === lastType ? lastTable : tables.get(type);
+  if (shared) {
+    lastType = type;
+    lastTable = shared;
+    return shared.get(key);
+  }
   const known = tables.get(object)?.get(key);
   if (known || !isObject(object)) return known;
   const members = reflect(object);

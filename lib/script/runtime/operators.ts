@@ -16,6 +16,7 @@ import {
   type OrNull,
   Subtype,
   TypedNumber,
+  unbox,
   type Variant,
 } from "./values.js";
 
@@ -61,10 +62,25 @@ function plainResult(left: number, right: number, result: number): Numeric {
   return isInteger(left) && isInteger(right) ? result | 0 : asLong(result | 0);
 }
 
+/** Whether a value is an Integer, a Long or a Double, on which arithmetic needs no conversion. */
+function isOrdinary(value: Variant): value is Numeric {
+  if (typeof value === "number") return true;
+  return value instanceof TypedNumber && (value.type === Subtype.Long || value.type === Subtype.Double);
+}
+
+/** The result of arithmetic on two ordinary numbers, one of them boxed and so at least a Long. */
+function boxedResult(left: Numeric, right: Numeric, result: number): Numeric {
+  if (!isLong(result)) return finite(result);
+  return numberType(left) === Subtype.Double || numberType(right) === Subtype.Double
+    ? asDouble(result)
+    : asLong(result | 0);
+}
+
 /** An operator that takes objects' default values and gives Null for Null. */
 function binary<Result>(work: (left: Variant, right: Variant) => Result) {
   return (left: Variant, right: Variant): Result | typeof Null => {
-    const [a, b] = [scalar(left), scalar(right)];
+    const a = scalar(left);
+    const b = scalar(right);
     return a === Null || b === Null ? Null : work(a, b);
   };
 }
@@ -78,6 +94,7 @@ const addVariants = binary((a, b) => {
 
 export function add(left: Variant, right: Variant): Variant {
   if (typeof left === "number" && typeof right === "number") return plainResult(left, right, left + right);
+  if (isOrdinary(left) && isOrdinary(right)) return boxedResult(left, right, unbox(left) + unbox(right));
   return addVariants(left, right);
 }
 
@@ -88,6 +105,7 @@ const subtractVariants = binary((a, b) => {
 
 export function subtract(left: Variant, right: Variant): Variant {
   if (typeof left === "number" && typeof right === "number") return plainResult(left, right, left - right);
+  if (isOrdinary(left) && isOrdinary(right)) return boxedResult(left, right, unbox(left) - unbox(right));
   return subtractVariants(left, right);
 }
 
@@ -102,11 +120,13 @@ const isFloating = (type: Subtype) => type === Subtype.Single || type === Subtyp
 
 export function multiply(left: Variant, right: Variant): Variant {
   if (typeof left === "number" && typeof right === "number") return plainResult(left, right, left * right);
+  if (isOrdinary(left) && isOrdinary(right)) return boxedResult(left, right, unbox(left) * unbox(right));
   return multiplyVariants(left, right);
 }
 
 export const divide = binary((a, b): Variant => {
-  const [dividend, divisor] = [CDbl(a), CDbl(b)];
+  const dividend = CDbl(a);
+  const divisor = CDbl(b);
   if (divisor === 0) throw vbError(dividend === 0 ? 6 : 11);
   const isSingle = widerType(operandType(a), operandType(b)) === Subtype.Single;
   return widened(isSingle ? Subtype.Single : Subtype.Double, dividend / divisor);
@@ -156,7 +176,8 @@ export function concat<Left extends Variant, Right extends Variant>(
 ): OrNull<Left & Right, string>;
 export function concat(left: Variant, right: Variant): Variant {
   if (typeof left === "string" && typeof right === "string") return left + right;
-  const [a, b] = [scalar(left), scalar(right)];
+  const a = scalar(left);
+  const b = scalar(right);
   if (a === Null) return b === Null ? Null : CStr(b);
   return b === Null ? CStr(a) : CStr(a) + CStr(b);
 }

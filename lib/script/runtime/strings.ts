@@ -59,16 +59,15 @@ export function Right<Text extends Variant>(text: Text, length: Variant): OrNull
   return unlessNull(text, (value) => CStr(value).slice(count === 0 ? Infinity : -count));
 }
 
-/** Mid's range. An Empty length is 0, so it must be told from one that is left out. */
-function range(start: Variant, length: Variant[]): [number, number] {
-  const count = length.length === 0 ? Infinity : atLeast(0, length[0]);
-  const from = atLeast(1, start) - 1;
-  return [from, from + count];
-}
+const ALL = 2 ** 29;
+
+/** An Empty length is 0, so it must be told from one that is left out. */
+const countOf = (length: Variant[]) => (length.length === 0 ? ALL : atLeast(0, length[0]));
 
 export function Mid<Text extends Variant>(text: Text, start: Variant, ...length: [Variant?]): OrNull<Text, string> {
-  const [from, to] = range(start, length);
-  return unlessNull(text, (value) => CStr(value).slice(from, to));
+  const count = countOf(length);
+  const from = atLeast(1, start) - 1;
+  return unlessNull(text, (value) => CStr(value).slice(from, from + count));
 }
 
 export const LenB = <Text extends Variant>(text: Text) => unlessNull(text, (value) => bytesOfText(value).length);
@@ -80,15 +79,17 @@ export function RightB<Text extends Variant>(text: Text, length: Variant): OrNul
 }
 
 export function MidB<Text extends Variant>(text: Text, start: Variant, ...length: [Variant?]): OrNull<Text, string> {
-  const [from, to] = range(start, length);
-  return unlessNull(text, (value) => textOfBytes(bytesOfText(value).subarray(from, to)));
+  const count = countOf(length);
+  const from = atLeast(1, start) - 1;
+  return unlessNull(text, (value) => textOfBytes(bytesOfText(value).subarray(from, from + count)));
 }
 
 function search(args: Variant[], find: (text: Variant, sought: Variant, from: number, compare: Variant) => number) {
-  const [start, text, sought, compare] = args.length === 2 ? [1, args[0], args[1], 0] : args;
-  const from = atLeast(1, start) - 1;
-  const [within, wanted] = [scalar(text), scalar(sought)];
-  return within === Null || wanted === Null ? Null : find(within, wanted, from, compare) + 1;
+  const hasStart = args.length > 2;
+  const from = hasStart ? atLeast(1, args[0]) - 1 : 0;
+  const text = scalar(args[hasStart ? 1 : 0]);
+  const sought = scalar(args[hasStart ? 2 : 1]);
+  return text === Null || sought === Null ? Null : find(text, sought, from, args[3] ?? 0) + 1;
 }
 
 function findText(text: Variant, sought: Variant, from: number, compare: Variant): number {

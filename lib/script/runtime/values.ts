@@ -1,5 +1,6 @@
 import { fromOleDate, toOleDate } from "../../model/variant.js";
 import { vbError } from "./errors.js";
+import { HostObject } from "./objects.js";
 
 /** VB's Null. Empty is `undefined` and Nothing is `null`. */
 export const Null: unique symbol = Symbol("Null");
@@ -30,10 +31,14 @@ export enum Subtype {
 
 /** A number whose subtype is not the one its value implies, such as the Long 5. */
 export class TypedNumber {
-  constructor(
-    readonly type: Subtype,
-    readonly value: number,
-  ) {}
+  // Declared only: a field that is first defined as undefined makes each new object several times dearer.
+  declare readonly type: Subtype;
+  declare readonly value: number;
+
+  constructor(type: Subtype, value: number) {
+    this.type = type;
+    this.value = value;
+  }
 
   valueOf(): number {
     return this.value;
@@ -55,7 +60,10 @@ export function isLong(value: number): boolean {
 }
 
 export function numberType(value: Numeric): Subtype {
-  if (typeof value !== "number") return value.type;
+  return typeof value === "number" ? impliedType(value) : value.type;
+}
+
+function impliedType(value: number): Subtype {
   if (isInteger(value)) return Subtype.Integer;
   return isLong(value) ? Subtype.Long : Subtype.Double;
 }
@@ -66,7 +74,7 @@ export function unbox(value: Numeric): number {
 
 /** Gives a subtype to a number that already fits it. */
 export function typed(type: Subtype, value: number): Numeric {
-  return numberType(value) === type ? value : new TypedNumber(type, value);
+  return impliedType(value) === type ? value : new TypedNumber(type, value);
 }
 
 export const asByte = (value: number): Numeric => new TypedNumber(Subtype.Byte, value);
@@ -147,6 +155,7 @@ export function isArray(value: unknown): value is AnyArray {
 /** True for Nothing too, as in VB. */
 export function isObject(value: unknown): boolean {
   if (typeof value !== "object") return typeof value === "function";
+  if (value instanceof HostObject) return true;
   return !(value instanceof TypedNumber || value instanceof Date || isArray(value));
 }
 
