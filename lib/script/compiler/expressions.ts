@@ -10,9 +10,10 @@ export const quoted = JSON.stringify;
 const COMPARISONS = { "=": "eq", "<>": "ne", "<": "lt", ">": "gt", "<=": "le", ">=": "ge" };
 const OPERATORS: Partial<Record<BinaryOperator, string>> = {
   ...COMPARISONS,
-  ...{ "^": "power", "*": "multiply", "/": "divide", "\\": "intDivide", "+": "add", "-": "subtract", "&": "concat" },
+  ...{ "^": "power", "*": "multiply", "/": "divide", "\\": "intDivide", "+": "add", "-": "subtract" },
 };
 
+const BOXED_RESULT = new RegExp(`^typedResult\\((${Subtype.Long}|${Subtype.Double}), `);
 const KEEP_SUBTYPE = new Set(["Abs", "Int", "Fix", "Round"]);
 
 function literalKind(node: Expression | null): "number" | "string" | undefined {
@@ -71,7 +72,8 @@ export class ExpressionCompiler {
         return `${node.operator === "-" ? "negate" : "not"}(${this.value(node.operand)})`;
       case "Binary":
         if (node.operator in COMPARISONS)
-          return this.comparison(node.operator, node.left, this.value(node.left), node.right);
+          return this.comparison(node.operator, node.left, this.anySubtype(node.left), node.right);
+        if (node.operator === "&") return `concat(${this.anySubtype(node.left)}, ${this.anySubtype(node.right)})`;
         return `${OPERATORS[node.operator] ?? node.operator}(${this.value(node.left)}, ${this.value(node.right)})`;
       case "New": {
         const slot = unit.globals.slot(node.key);
@@ -83,10 +85,15 @@ export class ExpressionCompiler {
     }
   }
 
+  /** The value, where it is all one whether a number is an Integer, a Long or a Double, so that it needs no box. */
+  anySubtype(node: Expression): string {
+    return this.value(node).replace(BOXED_RESULT, "(");
+  }
+
   /** A literal decides whether the other side is compared as a number or as text. */
   comparison(operator: BinaryOperator, left: Expression | null, leftCode: string, right: Expression): string {
     const kinds = [literalKind(left), literalKind(right)];
-    const operands = [leftCode, this.value(right)].map((code, side) => {
+    const operands = [leftCode, this.anySubtype(right)].map((code, side) => {
       if (kinds.includes("number")) return kinds[side] === "number" ? code : `likeNumber(${code})`;
       return kinds[1 - side] === "string" ? `likeText(${code})` : code;
     });
@@ -97,6 +104,9 @@ export class ExpressionCompiler {
   argument(node: Expression | null): string {
     if (node === null) return "undefined";
     const named = node.kind === "Call" ? node.callee : node;
+    if (node.kind === "Call" && named.kind === "Call") {
+      return `elementArgument(${this.value(named)}, [${this.arguments(node.args)}], ${quoted(spelling(named))})`;
+    }
     if (named.kind !== "Name") return this.value(node);
     const binding = this.lookup(named);
     if (node.kind !== "Call") {
@@ -125,7 +135,7 @@ export class ExpressionCompiler {
   /** `callee(args)`, or `callee` alone where `args` is null. */
   call(callee: Expression, args: Argument[] | null): string {
     if (callee.kind === "Parentheses") return this.call(callee.operand, args);
-if (callee.kind === "Name") return this.callName(this.lookup(callee), callee.name, args);
+    if (callee.kind === "Name") return this.callName(this.lookup(callee), callee.name, args);
     const rest = `[${this.arguments(args)}], ${quoted(spelling(callee))}`;
     if (callee.kind === "Member") return `invoke(${this.objectOf(callee)}, ${quoted(callee.key)}, ${rest})`;
     return `applyTo(${this.value(callee)}, ${rest})`;

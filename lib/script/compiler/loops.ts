@@ -6,7 +6,7 @@ import { vbError } from "../runtime/errors.js";
 import { release, retain } from "../runtime/lifetime.js";
 import type { Reference } from "../runtime/objects.js";
 import { add } from "../runtime/operators.js";
-import { asDouble, isObject, itemsOf, type Variant } from "../runtime/values.js";
+import { asDouble, isLong, isObject, itemsOf, type Variant } from "../runtime/values.js";
 import { fixedArrays, store, storeObject } from "./variables.js";
 
 export interface Loop {
@@ -52,7 +52,14 @@ export class CountingLoop implements Loop {
   }
 
   next(): boolean {
-    store(this.counter, add(this.counter.value, this.step));
+    const { counter, step } = this;
+    const position = counter.value;
+    // Nothing is boxed while a number moves away from zero.
+    if (typeof position === "number" && step === 1 && position >= 0 && isLong(position)) {
+      counter.value = position + 1;
+      return position + 1 <= this.limit;
+    }
+    store(counter, add(position, step));
     return this.first();
   }
 

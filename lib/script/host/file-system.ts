@@ -5,8 +5,8 @@ import { CBool, CLng, CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
 import { HostObject } from "../runtime/objects.js";
 import type { Variant } from "../runtime/values.js";
-import { duplicate, File, Folder, move, openText, remove, writeText } from "./files.js";
-import { isKind, localPath, withFileErrors, withSlashes } from "./paths.js";
+import { duplicate, File, Folder, move, openText, remove, transfers, writeText } from "./files.js";
+import { isKind, localPath, matching, withFileErrors, withSlashes } from "./paths.js";
 import { stdErr, stdIn, stdOut, type TextStream } from "./text-stream.js";
 
 const TEMPORARY_FOLDER = 2;
@@ -44,27 +44,27 @@ export class FileSystemObject extends HostObject {
   }
 
   DeleteFile(path: Variant, force: Variant = false): void {
-    remove("file", path, force);
+    remove(matching("file", path), force);
   }
 
   DeleteFolder(path: Variant, force: Variant = false): void {
-    remove("folder", path, force);
+    remove(matching("folder", path), force);
   }
 
   CopyFile(source: Variant, destination: Variant, overwrite: Variant = true): void {
-    duplicate("file", source, destination, overwrite);
+    for (const transfer of transfers("file", source, destination)) duplicate(transfer, overwrite);
   }
 
   CopyFolder(source: Variant, destination: Variant, overwrite: Variant = true): void {
-    duplicate("folder", source, destination, overwrite);
+    for (const transfer of transfers("folder", source, destination)) duplicate(transfer, overwrite);
   }
 
   MoveFile(source: Variant, destination: Variant): void {
-    move("file", source, destination);
+    transfers("file", source, destination).forEach(move);
   }
 
   MoveFolder(source: Variant, destination: Variant): void {
-    move("folder", source, destination);
+    transfers("folder", source, destination).forEach(move);
   }
 
   /** Keeps to backslashes if the folder has them. */

@@ -43,49 +43,46 @@ export function openText(path: string, ioMode: Variant, create: boolean, format:
   return streamOfText(withFileErrors(path, () => readSource(path, unicode ? "utf-16le" : undefined)));
 }
 
-export function remove(kind: Kind, pattern: Variant, force: Variant): void {
-  for (const path of matching(kind, pattern)) {
-    // A script that joins an empty variable to a backslash names the root.
-    const isRoot = dirname(path) === path;
-    if (isRoot || (!CBool(force) && (statSync(path).mode & OWNER_MAY_WRITE) === 0)) throw vbError(70, path);
+export function remove(paths: string[], force: Variant): void {
+  for (const path of paths) {
+    // A script that puts an empty variable before a backslash names the root, or what is in it.
+    if (dirname(path) === "/" && isKind("folder", path)) throw vbError(70, path);
+    if (!CBool(force) && (statSync(path).mode & OWNER_MAY_WRITE) === 0) throw vbError(70, path);
     withFileErrors(path, () => rmSync(path, { recursive: true }));
   }
 }
 
-/** The destination is a folder to go into if it ends in a separator, or if the source has wildcards. */
-function pairs(kind: Kind, source: Variant, destination: Variant): [from: string, to: string][] {
-  const target = localPath(destination);
-  const into = hasWildcard(source) || withSlashes(destination).endsWith("/");
-  if (!isKind("folder", into ? target : dirname(target))) throw notFound("folder", target);
-  return matching(kind, source).map((from) => [from, into ? join(target, basename(from)) : target]);
+type Transfer = [from: string, to: string];
+
+/** A destination that ends in a separator is a folder to go into. */
+function transfer(from: string, destination: Variant, into = withSlashes(destination).endsWith("/")): Transfer {
+  const to = into ? join(localPath(destination), basename(from)) : localPath(destination);
+  if (!isKind("folder", dirname(to))) throw notFound("folder", to);
+  return [from, to];
 }
 
-function copyOne(from: string, to: string, force: boolean): void {
-  withFileErrors(to, () => cpSync(from, to, { recursive: true, force, errorOnExist: true, preserveTimestamps: true }));
+/** With wildcards, the destination is always a folder to go into. */
+export function transfers(kind: Kind, source: Variant, destination: Variant): Transfer[] {
+  return matching(kind, source).map((from) => transfer(from, destination, hasWildcard(source) || undefined));
 }
 
-export function duplicate(kind: Kind, source: Variant, destination: Variant, overwrite: Variant): void {
-  for (const [from, to] of pairs(kind, source, destination)) {
-    if (kind === "file" && isKind("folder", to)) throw vbError(70, to);
-    copyOne(from, to, CBool(overwrite));
-  }
+export function duplicate([from, to]: Transfer, overwrite: Variant): void {
+  if (isKind("file", from) && isKind("folder", to)) throw vbError(70, to);
+  const options = { recursive: true, force: CBool(overwrite), errorOnExist: true, preserveTimestamps: true };
+  withFileErrors(to, () => cpSync(from, to, options));
 }
 
-function moveOne(from: string, to: string): void {
+/** Gives the new path. */
+export function move([from, to]: Transfer): string {
   if (existsSync(to)) throw vbError(58, to);
   try {
     withFileErrors(to, () => renameSync(from, to));
   } catch (error) {
     if (errorCode(error) !== "EXDEV") throw error;
-    copyOne(from, to, false);
-    withFileErrors(from, () => rmSync(from, { recursive: true }));
+    duplicate([from, to], false);
+    remove([from], true);
   }
-}
-
-export function move(kind: Kind, source: Variant, destination: Variant): string | undefined {
-  const moves = pairs(kind, source, destination);
-  for (const [from, to] of moves) moveOne(from, to);
-  return moves[0]?.[1];
+  return to;
 }
 
 abstract class Entry extends HostObject {
@@ -108,9 +105,7 @@ abstract class Entry extends HostObject {
     return basename(this.#path);
   }
   set Name(name: Variant) {
-    const path = join(dirname(this.#path), CStr(name));
-    moveOne(this.#path, path);
-    this.#path = path;
+    this.#path = move([this.#path, join(dirname(this.#path), CStr(name))]);
   }
   get ParentFolder(): Folder | null {
     return dirname(this.#path) === this.#path ? null : new Folder(dirname(this.#path));
@@ -134,15 +129,15 @@ abstract class Entry extends HostObject {
   }
 
   Delete(force: Variant = false): void {
-    remove(this.kind, this.#path, force);
+    remove([this.#path], force);
   }
 
   Copy(destination: Variant, overwrite: Variant = true): void {
-    duplicate(this.kind, this.#path, destination, overwrite);
+    duplicate(transfer(this.#path, destination), overwrite);
   }
 
   Move(destination: Variant): void {
-    this.#path = move(this.kind, this.#path, destination) ?? this.#path;
+    this.#path = move(transfer(this.#path, destination));
   }
 
   protected stats(): Stats {

@@ -1,7 +1,7 @@
 import { createContext, runInContext, Script } from "node:vm";
 import type { VbScriptEngine } from "../compiler/engine.js";
 import { type Procedure, Slot } from "../compiler/names.js";
-import { fromHresult, VbError } from "../runtime/errors.js";
+import { fromHresult, RUNTIME_SOURCE as VB_SOURCE, VbError } from "../runtime/errors.js";
 import { dereference } from "../runtime/objects.js";
 import type { Variant } from "../runtime/values.js";
 import { CreateObject, GetObject } from "./create-object.js";
@@ -115,7 +115,9 @@ export class JScriptEngine {
     } catch (thrown) {
       const { cause, message = String(thrown), name, number, stack } = Object(thrown);
       const code = number ? fromHresult(number) : (ERROR_NUMBERS.get(name) ?? NOT_CAUGHT);
-      const error = cause instanceof VbError ? cause : new VbError(code, message, RUNTIME_SOURCE);
+      const known = cause instanceof VbError ? cause : undefined;
+      const keepsSource = known && (known.place || known.source !== VB_SOURCE);
+      const error = keepsSource ? known : new VbError(code, known?.message ?? message, RUNTIME_SOURCE);
       for (const [, file = "", line, column] of String(stack).matchAll(/^ +at (?:.*? \()?(.*):(\d+):(\d+)\)?$/gm)) {
         if (this.files.has(file)) error.place ??= { file, line: Number(line), column: Number(column) };
       }

@@ -37,7 +37,7 @@ export function assignMember(
 ): void {
   const member = memberOf(object, key, path);
   const assign = member[how];
-  if (!assign) throw vbError(member.let || member.set ? 450 : 438, path);
+  if (!assign) throw vbError(450, path);
   assign(object as object, args, value);
 }
 
