@@ -3,17 +3,18 @@ import { describeError, VbError } from "../runtime/errors.js";
 import { temporary } from "../runtime/lifetime.js";
 import { VbRegExp } from "../runtime/regexp.js";
 import type { Variant } from "../runtime/values.js";
-import { Dictionary } from "./dictionary.js";
-import { FileSystemObject } from "./file-system.js";
-import { msmqClasses } from "./msmq.js";
-import { WshNetwork, WshShell } from "./shell.js";
+import { lazily, msmqClasses } from "./lazy.js";
+
+const dictionary = lazily<typeof import("./dictionary.js")>("./dictionary.js");
+const fileSystem = lazily<typeof import("./file-system.js")>("./file-system.js");
+const shell = lazily<typeof import("./shell.js")>("./shell.js");
 
 const factories = new Map<string, () => object>([
-  ["scripting.dictionary", () => new Dictionary()],
-  ["scripting.filesystemobject", () => new FileSystemObject()],
+  ["scripting.dictionary", () => new (dictionary().Dictionary)()],
+  ["scripting.filesystemobject", () => new (fileSystem().FileSystemObject)()],
   ["vbscript.regexp", () => new VbRegExp()],
-  ["wscript.network", () => new WshNetwork()],
-  ["wscript.shell", () => new WshShell()],
+  ["wscript.network", () => new (shell().WshNetwork)()],
+  ["wscript.shell", () => new (shell().WshShell)()],
 ]);
 
 /** Makes CreateObject, or GetObject, call `create` for this ProgID or moniker, in any letter case. */

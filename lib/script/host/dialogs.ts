@@ -4,7 +4,7 @@ import { vbAbort, vbCancel, vbIgnore, vbNo, vbOK, vbRetry, vbYes } from "../runt
 import { CLng, CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
 import type { Variant } from "../runtime/values.js";
-import { hasArmedNotifications, pumpEvents } from "./msmq.js";
+import { notifications } from "./lazy.js";
 import { stdErr, stdIn, stdOut } from "./text-stream.js";
 
 const BUTTONS = { OK: vbOK, Cancel: vbCancel, Abort: vbAbort, Retry: vbRetry, Ignore: vbIgnore, Yes: vbYes, No: vbNo };
@@ -27,6 +27,7 @@ const isTerminal = () => process.stdin.isTTY === true;
 
 /** Fires events until a line can be read. A service's input is the null device, so its box stays up. */
 function fireEventsUntilAnswered(): void {
+  const { hasArmedNotifications, pumpEvents } = notifications();
   if (!hasArmedNotifications()) return;
   const canAnswer = isTerminal() || !fstatSync(0).isCharacterDevice();
   while (hasArmedNotifications() && !(canAnswer && stdIn.isReady())) pumpEvents(POLL_MS);

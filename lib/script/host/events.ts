@@ -4,7 +4,7 @@ import { CLng } from "../runtime/convert.js";
 import { VbError } from "../runtime/errors.js";
 import { fromForeign } from "../runtime/foreign.js";
 import type { Variant } from "../runtime/values.js";
-import { expectEvents, pumpEvents } from "./msmq.js";
+import { notifications } from "./lazy.js";
 
 export type Handler = (...args: never[]) => unknown;
 
@@ -24,7 +24,7 @@ export function connect(
 ): void {
   if (!(source instanceof EventEmitter))
     throw new VbError(-0x7ffdfff7, "Could not connect object: it has no events.", "WScript.ConnectObject");
-  expectEvents();
+
   const listeners = connections.get(source) ?? [];
   connections.set(source, listeners);
   for (const event of eventNames(source)) {
@@ -45,11 +45,11 @@ export function disconnect(source: Variant): void {
 
 export function sleep(milliseconds: Variant): void {
   const end = performance.now() + CLng(milliseconds);
-  do pumpEvents(Math.max(Math.ceil(end - performance.now()), 0));
+  do notifications().pumpEvents(Math.max(Math.ceil(end - performance.now()), 0));
   while (performance.now() < end);
 }
 
 export function DoEvents(): number {
-  pumpEvents(0);
+  notifications().pumpEvents(0);
   return 0;
 }

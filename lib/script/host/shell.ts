@@ -5,11 +5,11 @@ import { VbError } from "../runtime/errors.js";
 import { HostObject } from "../runtime/objects.js";
 import type { Variant } from "../runtime/values.js";
 import { MsgBox } from "./dialogs.js";
-import { msmqClasses } from "./msmq.js";
+import { lazily, msmqClasses } from "./lazy.js";
 import { localPath, withFileErrors } from "./paths.js";
 import { stdErr, streamOfText, type TextStream } from "./text-stream.js";
 
-const childProcess = (): typeof import("node:child_process") => createRequire(import.meta.url)("node:child_process");
+const childProcess = lazily<typeof import("node:child_process")>("node:child_process");
 
 function userName(): string {
   try {

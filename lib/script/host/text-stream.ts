@@ -6,7 +6,6 @@ import { vbError } from "../runtime/errors.js";
 import { Counted } from "../runtime/objects.js";
 import { atLeast } from "../runtime/strings.js";
 import type { Variant } from "../runtime/values.js";
-import { pause } from "./msmq.js";
 
 /** Where a stream's text comes from or goes. */
 export interface Channel {
@@ -18,6 +17,10 @@ export interface Channel {
 }
 
 const RETRY_MS = 5;
+
+function pause(timeoutMs: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, timeoutMs);
+}
 
 export class TextStream extends Counted {
   #channel: Channel;

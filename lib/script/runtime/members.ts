@@ -1,8 +1,10 @@
 // Finds the members of JavaScript objects, so that scripts can name them in any letter case.
+import type { EventEmitter } from "node:events";
 import { type ClassDescription, TYPE_LIBRARY } from "../../com/type-library.js";
 import { applyTo, scalar } from "./dispatch.js";
 import { vbError } from "./errors.js";
 import { fromBody, fromForeign, toBody, toForeign } from "./foreign.js";
+import { release, retain } from "./lifetime.js";
 import { type Argument, DEFAULT_MEMBER, dereference, HostObject, type Member, type Members } from "./objects.js";
 import { asLong, isObject, type Variant } from "./values.js";
 
@@ -71,6 +73,23 @@ const BODY: Member<Properties> = {
   },
 };
 
+const watchedEvents = new WeakSet<object>();
+
+/** An armed notification refers to its queue, which so stays open until the event has fired. */
+function holdingQueue(enableNotification: Member<Properties>): Member<Properties> {
+  return {
+    ...enableNotification,
+    get(queue, args) {
+      enableNotification.get?.(queue, args);
+      retain(queue);
+      const event = dereference(args[0]) as EventEmitter;
+      if (!watchedEvents.has(event)) event.on("Arrived", release).on("ArrivedError", release);
+      watchedEvents.add(event);
+      return undefined;
+    },
+  };
+}
+
 function* descriptorsOf(object: object | null): Generator<[string, PropertyDescriptor]> {
   if (object === null || object === Object.prototype || object === Function.prototype) return;
   yield* descriptorsOf(Object.getPrototypeOf(object));
@@ -91,7 +110,7 @@ function reflect(object: object): Members {
       member = property(name, Boolean(set ?? writable), crossing);
     } else if (isHost) member = method(object, name, value.length, Infinity, AS_IS);
     else member = method(object, name, 0, signature ? signature.length - 1 : Infinity, foreignCrossing(signature?.[0]));
-    members.set(name.toLowerCase(), member);
+    members.set(name.toLowerCase(), described && name === "EnableNotification" ? holdingQueue(member) : member);
   }
   if (members.has("typedbody")) members.set("body", BODY);
   const defaultName = isHost ? (object.constructor as typeof HostObject)[DEFAULT_MEMBER] : undefined;
