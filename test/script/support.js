@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { expect } from "chai";
 import { before, it } from "mocha";
 
-export const MQOA = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const MQOA = fileURLToPath(new URL("../../dist/cli/bin.js", import.meta.url));
 
 const root = mkdtempSync(join(tmpdir(), "mqoa-script-"));
 process.on("exit", () => rmSync(root, { recursive: true, force: true }));

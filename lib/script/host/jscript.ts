@@ -41,6 +41,7 @@ export class JScriptEngine {
       return crossing(CreateObject)(...args);
     },
     CollectGarbage() {},
+    CreateObject: crossing(CreateObject),
     Enumerator,
     GetObject: crossing(GetObject),
     ScriptEngine: () => "JScript",

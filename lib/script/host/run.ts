@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as msmqConstants from "../../model/constants.js";
-import { printable, quote } from "../../model/errors.js";
+import { messageOf, printable, quote } from "../../model/errors.js";
 import { VbScriptEngine } from "../compiler/engine.js";
 import { toHresult, toVbError } from "../runtime/errors.js";
 import { retain } from "../runtime/lifetime.js";
@@ -39,6 +39,11 @@ function orExit<Result>(work: () => Result): Result {
   }
 }
 
+function cannotStart(error: unknown): never {
+  stdErr.WriteLine(`mqoa: ${printable(messageOf(error))}`);
+  return process.exit(1);
+}
+
 async function loadJob(file: string, jobId: string | undefined, encoding: string | undefined): Promise<Job> {
   const extension = extname(file).toLowerCase();
   if (![".vbs", ".js", ".wsf"].includes(extension)) {
@@ -58,13 +63,13 @@ async function registerObjects(module: string): Promise<void> {
 /** Runs a script as cscript does, and ends the process. */
 export async function runScript(file: string, args: string[], options: RunOptions): Promise<never> {
   const jobId = args.map((argument) => /^\/\/job:(.*)/i.exec(argument)?.[1]).find(Boolean);
-  const job = await loadJob(file, jobId, options.encoding);
+  const job = await loadJob(file, jobId, options.encoding).catch(cannotStart);
   Object.assign(script, {
     path: resolve(file),
     usage: job.usage,
     args: args.filter((argument) => !/^\/\/(nologo$|job:)/i.test(argument)),
   });
-  for (const module of options.objects ?? []) await registerObjects(module);
+  for (const module of options.objects ?? []) await registerObjects(module).catch(cannotStart);
 
   const vbscript = new VbScriptEngine({ CreateObject, GetObject, InputBox, MsgBox });
   const needsJScript = job.scripts.some(({ language }) => language === "jscript");

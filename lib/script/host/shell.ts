@@ -99,7 +99,7 @@ function programOf(command: string): [program: string, args: string[]] {
   );
   if (!SCRIPT_HOST.test(program)) return [program.replaceAll("\\", "/"), args];
   const [script = "", ...rest] = args.filter((word) => !/^\/\/nologo$/i.test(word));
-  const main = createRequire(import.meta.url).resolve("../../cli/main.js");
+  const main = createRequire(import.meta.url).resolve("../../cli/bin.js");
   return [process.execPath, [main, "run", localPath(script), ...rest]];
 }
 
