@@ -2,13 +2,17 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { messageOf } from "../model/errors.js";
+import { registerPeer } from "./peer.js";
 import { registerRun } from "./run.js";
+import { registerServe } from "./serve.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("mqoa").description(description).version(version).enablePositionalOptions();
 
 // Every command pays for what these modules import, so each one loads its work with import() inside its action.
 registerRun(program);
+registerServe(program);
+registerPeer(program);
 
 try {
   await program.parseAsync();

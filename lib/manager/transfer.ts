@@ -1,68 +1,71 @@
-// The service's way into the rules: taking messages from outgoing queues, and admitting those from the network.
-import { MQMSG_CLASS_NACK_COULD_NOT_ENCRYPT, MQMSG_JOURNAL } from "../model/constants.js";
-import { MSMQError } from "../model/errors.js";
-import type { FormatName } from "../model/format-name.js";
+// The service's way into the rules: what becomes of outgoing messages, and admitting those from the network.
+import {
+  MQMSG_CLASS_NACK_COULD_NOT_ENCRYPT,
+  MQMSG_CLASS_NACK_Q_EXCEED_QUOTA,
+  MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT,
+  MQMSG_DEADLETTER,
+  MQMSG_JOURNAL,
+} from "../model/constants.js";
+import { hasCode, MSMQError } from "../model/errors.js";
+import { type FormatName, parseFormatName } from "../model/format-name.js";
 import type { Guid } from "../model/guid.js";
-import type { Message } from "../model/message.js";
-import { decodeRecord } from "../model/record.js";
-import { BEFORE_FIRST, type Entry, type QueueId } from "../store/store.js";
-import { verifiedSender } from "./acknowledgments.js";
-import { admit, admitMulticast } from "./admission.js";
-import { releaseClaims } from "./claims.js";
+import { deadline, MAX_MESSAGE_BYTES, type Message } from "../model/message.js";
+import { LONGEST_TRANSIT, verifiedSender } from "./acknowledgments.js";
+import { type Arrival, admit, admitMulticast } from "./admission.js";
 import type { KnownQueue } from "./definitions.js";
-import { discard, type Failure } from "./failures.js";
+import { type Failure, fail } from "./failures.js";
 import type { QueueManager } from "./manager.js";
-import { commitAsync, type Decision } from "./plan.js";
+import type { Plan } from "./plan.js";
 import { examine } from "./protection.js";
 import { copyToComputerJournal } from "./receipt.js";
-import { OUTGOING, type OutgoingQueue } from "./routes.js";
+import { OUTGOING } from "./routes.js";
 
-export interface OutgoingMessage {
-  readonly entry: Entry;
-  readonly message: Message;
+/** Store queues of the service's own. */
+export const TRANSFER_QUEUE_IDS = {
+  /** Holds nothing, and is woken when an outgoing queue is made. */
+  newOutgoing: 5,
+  /** Delivered transactional messages whose journal copy or dead letter waits on their final acknowledgment. */
+  awaitingOutcome: 6,
+  /** Final acknowledgments that are yet to be matched with those. */
+  outcomes: 7,
+} as const;
+
+/** A message from the network, with its signature and encryption checked. */
+export interface Incoming extends Arrival {
+  /** Null if the name cannot be read. */
+  readonly destination: FormatName | null;
+  readonly queue: KnownQueue | null;
 }
 
-export interface IncomingMessage {
-  /** With `extras.receivedFrom` set. */
-  readonly message: Message;
-  /** The computer in a direct name is not looked at. */
-  readonly destination: FormatName;
+/** The protocols drop the fraction of a second from the time of sending. */
+const ROUNDING_MS = 1000;
+
+const MAX_OUTGOING_QUEUES = 4096;
+
+const TOO_LATE: Failure = {
+  messageClass: MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT,
+  reason: "its MaxTimeToReachQueue had run out when it arrived; if that is a surprise, compare the computers' clocks",
+};
+const TOO_LARGE: Failure = {
+  messageClass: MQMSG_CLASS_NACK_Q_EXCEED_QUOTA,
+  reason: `it is over the size limit of ${MAX_MESSAGE_BYTES} bytes for one message`,
+};
+
+/** When the message stops being admitted. A signed one always has such a time, so that it need not be known for ever. */
+export function lastArrivalTime(message: Message): number {
+  const seconds = message.timeToReachQueue || 1;
+  const limit = message.extras.signature ? Math.min(seconds >>> 0, LONGEST_TRANSIT) : seconds;
+  return deadline(message, limit) + ROUNDING_MS;
 }
 
 export class Transfer {
-  constructor(private readonly manager: QueueManager) {}
+  readonly #reportable = new Set<string>();
 
-  outgoingQueues(): OutgoingQueue[] {
-    return OUTGOING.values(this.manager.store);
-  }
-
-  /** Claims the first messages that are free. They are durable here by the time this resolves. */
-  async claim(queue: QueueId, limit: number): Promise<OutgoingMessage[]> {
-    const { store, chores } = this.manager;
-    const wanted = Math.min(limit, store.usage(queue).count);
-    const taken = await Promise.all(
-      Array.from({ length: wanted }, () => store.takeAsync(queue, "after", BEFORE_FIRST, "claimPeekable", null)),
-    );
-    const entries = taken.filter((entry) => entry !== null && entry !== "conflict").sort((a, b) => a.key - b.key);
-    const now = Date.now();
-    const expired = entries.filter(({ expiresAt }) => expiresAt <= now);
-    if (expired.length > 0) {
-      releaseClaims(this.manager, expired, false);
-      chores.expireAll();
-    }
-    const live = entries.filter(({ expiresAt }) => expiresAt > now);
-    if (live.some(({ durable }) => durable)) await store.flush();
-    return live.map((entry) => ({ entry, message: decodeRecord(entry.bytes) }));
-  }
-
-  /** Puts claimed messages back, to be sent again. */
-  release(messages: readonly OutgoingMessage[]): void {
-    releaseClaims(
-      this.manager,
-      messages.map(({ entry }) => entry),
-      false,
-    );
-  }
+  constructor(
+    private readonly manager: QueueManager,
+    /** Names and addresses by which others reach this computer, beside those that it knows itself by. */
+    private readonly aliases: readonly string[],
+  ) {}
 
   /** The message with its private body under the key of the computer that it goes to (PRIV-7). */
   encryptFor(message: Message, machine: Guid): Message | Failure {
@@ -73,66 +76,106 @@ export class Transfer {
       const clear = protector.decrypt(message);
       if (publicKey) return protector.encrypt(clear, Buffer.from(publicKey, "base64"));
     } catch (error) {
-      if (!(error instanceof MSMQError)) throw error;
       // The application encrypted it for the destination itself.
-      if (message.extras.connectorType) return message;
+      if (error instanceof MSMQError && message.extras.connectorType) return message;
       throw error;
     }
-    return {
-      messageClass: MQMSG_CLASS_NACK_COULD_NOT_ENCRYPT,
-      reason: "the directory has no public key for its computer",
-    };
+    const reason = "the directory has no public key for its computer";
+    return { messageClass: MQMSG_CLASS_NACK_COULD_NOT_ENCRYPT, reason };
   }
 
-  /** Removes messages that were delivered (null) or have failed. `also` adds to the same batch. False on its conflict. */
-  settle(outcomes: readonly (readonly [OutgoingMessage, Failure | null])[], also?: Decision): Promise<boolean> {
-    return commitAsync(this.manager, (plan) => {
-      for (const [{ entry, message }, failure] of outcomes) {
-        if (failure) discard(plan, entry, failure);
-        else {
-          plan.remove(entry);
-          if (message.journal & MQMSG_JOURNAL) copyToComputerJournal(plan, message);
-        }
-      }
-      also?.(plan);
-    });
+  /** Adds what follows from a sent message's delivery (null) or failure (JRN-2, JRN-4). */
+  conclude(plan: Plan, message: Message, failure: Failure | null): void {
+    if (failure) fail(plan, message, failure);
+    else if (message.journal & MQMSG_JOURNAL) copyToComputerJournal(plan, message);
   }
 
-  /**
-   * Queues or rejects each message, in one batch with what `also` adds. Gives each one's failure or null;
-   * "conflict" if a guard of `also` failed. Throws MQ_ERROR_INSUFFICIENT_RESOURCES over the computer's quota.
-   */
-  async admit(incoming: readonly IncomingMessage[], also?: Decision): Promise<(Failure | null)[] | "conflict"> {
-    const { manager } = this;
-    manager.enter();
-    const flaws = examine(
-      manager,
-      incoming.map(({ message }) => message),
-    );
-    const queues = new Map<string, KnownQueue | null>();
-    const arrivals = incoming.map(({ message, destination }, index) => {
-      if (!queues.has(message.destination)) queues.set(message.destination, this.#find(destination));
+  /** As `conclude`, for a failure on the destination computer, which has sent any acknowledgment and kept any copy. */
+  concludeElsewhere(plan: Plan, message: Message, failure: Failure): void {
+    if (!(message.journal & MQMSG_DEADLETTER)) return;
+    fail(plan, { ...message, ack: 0 }, failure);
+  }
+
+  /** Each message must have `extras.receivedFrom`. The computer in a direct name does not matter for finding the queue. */
+  examine(messages: readonly Message[]): Incoming[] {
+    const flaws = examine(this.manager, messages);
+    const places = new Map<string, Pick<Incoming, "destination" | "queue">>();
+    return messages.map((message, index) => {
+      const place = places.get(message.destination) ?? this.#place(message.destination);
+      places.set(message.destination, place);
       // A body that came in the clear is not private, whatever it claims.
-      const flaw = flaws[index] ?? null;
-      const stored = message.privLevel && !message.extras.symmetricKey ? { ...message, privLevel: 0 } : message;
-      return { message: stored, sender: verifiedSender(message), flaw, origin: "network", destination } as const;
+      if (!message.extras.symmetricKey) message.privLevel = 0;
+      if (message.authenticatedAs && !this.#wasSignedToComeHere(place.destination, message))
+        message.authenticatedAs = 0;
+      if (message.ack && message.adminQueue && !this.mayReportTo(message.adminQueue)) message.ack = 0;
+      const { destination, queue } = place;
+      return {
+        message,
+        sender: verifiedSender(message),
+        flaw: flaws[index] ?? null,
+        origin: "network",
+        destination,
+        queue,
+      };
     });
-    let failures: (Failure | null)[] = [];
-    const committed = await commitAsync(manager, (plan) => {
-      failures = arrivals.map((arrival) => {
-        const { destination, message } = arrival;
-        if (destination.kind !== "multicast") return admit(plan, queues.get(message.destination) ?? null, arrival);
-        admitMulticast(plan, destination.address, arrival);
-        return null;
-      });
-      also?.(plan);
-    });
-    return committed ? failures : "conflict";
   }
 
-  #find(name: FormatName): KnownQueue | null {
+  /** Outgoing queues are never deleted, so there is a limit to those that peers can bring about by naming them. */
+  mayReportTo(formatName: string): boolean {
+    if (this.#reportable.has(formatName)) return true;
+    const { store, routes } = this.manager;
+    const isKnown = !formatName.includes("\0") && OUTGOING.get(store, formatName.toLowerCase()) !== null;
+    if (!isKnown && store.rows(OUTGOING.name).length >= MAX_OUTGOING_QUEUES) {
+      const warning = `There are ${MAX_OUTGOING_QUEUES} outgoing queues, so no acknowledgment goes to a new one.`;
+      this.manager.warnOnce("outgoing queues", warning, "MQOA_TOO_MANY_OUTGOING_QUEUES");
+      return false;
+    }
+    // Makes the outgoing queue now, so that it counts.
+    routes.forReport(formatName);
+    if (this.#reportable.size >= MAX_OUTGOING_QUEUES) this.#reportable.clear();
+    this.#reportable.add(formatName);
+    return true;
+  }
+
+  /** Queues or rejects the message. Throws MQ_ERROR_INSUFFICIENT_RESOURCES over the computer's quota. */
+  admit(plan: Plan, incoming: Incoming): Failure | null {
+    const { message, destination, queue } = incoming;
+    const isTooLarge = message.body.length + (message.extras.extension?.length ?? 0) > MAX_MESSAGE_BYTES;
+    const failure = plan.now > lastArrivalTime(message) ? TOO_LATE : isTooLarge ? TOO_LARGE : null;
+    if (destination?.kind === "multicast") {
+      // This computer's own listeners got their copies when it was sent.
+      if (!failure && message.sourceMachine !== this.manager.computer.guid)
+        admitMulticast(plan, destination.address, incoming);
+      return failure;
+    }
+    if (!failure) return admit(plan, queue, incoming);
+    fail(plan, message, failure);
+    return failure;
+  }
+
+  #place(formatName: string): Pick<Incoming, "destination" | "queue"> {
     const { resolver, domain } = this.manager;
-    if (name.kind === "multicast" || ("suffix" in name && name.suffix)) return null;
-    return resolver.findHere(name) ?? (domain.trySynchronize() ? resolver.findHere(name) : null);
+    try {
+      const destination = parseFormatName(formatName);
+      if (destination.kind === "multicast" || ("suffix" in destination && destination.suffix))
+        return { destination, queue: null };
+      const queue = resolver.findHere(destination) ?? (domain.trySynchronize() ? resolver.findHere(destination) : null);
+      return { destination, queue };
+    } catch (error) {
+      if (hasCode(error, "MQ_ERROR_ILLEGAL_FORMATNAME")) return { destination: null, queue: null };
+      throw error;
+    }
+  }
+
+  /** Otherwise a message could be played to another computer with a queue of its name, or back to its own. */
+  #wasSignedToComeHere(destination: FormatName | null, message: Message): boolean {
+    const { computer, routes } = this.manager;
+    if (message.sourceMachine === computer.guid && routes.forReport(message.destination)?.kind !== "outgoing")
+      return false;
+    if (!destination || !("path" in destination)) return true;
+    const host = destination.path.computer.toLowerCase();
+    // Every computer answers to these.
+    if (/^(\.|localhost|127\..*|\[::1\])$/.test(host)) return /^(127\.|::1$)/.test(message.extras.receivedFrom ?? "");
+    return this.aliases.includes(host) || computer.isCalled(host) || computer.isCalled(host.replace(/\..*/s, ""));
   }
 }

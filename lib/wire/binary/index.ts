@@ -1,4 +1,5 @@
 /** MSMQ's binary protocol on TCP 1801 ([MS-MQQB], [MS-MQMQ]). */
+import { NO_BYTES } from "../../model/message.js";
 import { inRange, MalformedPacket } from "../packet.js";
 import { Reader, Writer } from "./bytes.js";
 import { type Control, readControl, readSessionHeader, writeControl } from "./control.js";
@@ -34,9 +35,10 @@ export function encodeFrames(frames: readonly Frame[]): Buffer {
   return out.finish();
 }
 
-/** Cuts a connection's bytes into frames. It holds at most one packet, and copies a packet at most once. */
+/** Cuts a connection's bytes into frames. It holds at most one packet. */
 export class FrameDecoder {
-  #chunks: Buffer[] = [];
+  /** Starts with the bytes that are held, and may have room for more. */
+  #buffer = NO_BYTES;
   #held = 0;
   #needed = BASE_HEADER_SIZE;
 
@@ -46,11 +48,10 @@ export class FrameDecoder {
   }
 
   /** Gives each finished frame to `accept`. A session header that rides on a message follows it as a frame of its own. */
-  push(chunk: Buffer, accept: (frame: Frame) => void): void {
-    this.#chunks.push(chunk);
-    this.#held += chunk.length;
+  push(chunk: Buffer, accept: (frame: Frame, size: number) => void): void {
+    this.#append(chunk);
     if (this.#held < this.#needed) return;
-    const bytes = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
+    const bytes = this.#buffer.subarray(0, this.#held);
     let at = 0;
     for (;;) {
       this.#needed = BASE_HEADER_SIZE;
@@ -69,11 +70,25 @@ export class FrameDecoder {
       this.#needed = size + (hasRider ? SESSION_HEADER_SIZE : 0);
       if (bytes.length - at < this.#needed) break;
       const packet = bytes.subarray(at, at + size);
-      accept(flags & BASE.internal ? readControl(packet) : readMessage(packet, flags));
-      if (hasRider) accept(readSessionHeader(new Reader(bytes, at + size)));
+      accept(flags & BASE.internal ? readControl(packet) : readMessage(packet, flags), size);
+      if (hasRider) accept(readSessionHeader(new Reader(bytes, at + size)), SESSION_HEADER_SIZE);
       at += this.#needed;
     }
     this.#held = bytes.length - at;
-    this.#chunks = this.#held > 0 ? [bytes.subarray(at)] : [];
+    this.#buffer = this.#held > 0 ? bytes.subarray(at) : NO_BYTES;
+  }
+
+  #append(chunk: Buffer): void {
+    const size = this.#held + chunk.length;
+    if (this.#held === 0) {
+      this.#buffer = chunk;
+    } else {
+      // Doubling, so that memory follows what has come and not what a header announces.
+      if (size > this.#buffer.length) {
+        this.#buffer = Buffer.concat([this.#buffer], Math.max(size, Math.min(2 * size, this.#needed)));
+      }
+      chunk.copy(this.#buffer, this.#held);
+    }
+    this.#held = size;
   }
 }

@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+const MAX_PORT = 65_535;
+const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
+
+interface ServeOptions {
+  readonly listen: string;
+  readonly advertise?: string;
+  readonly tcpPort: Port;
+  readonly httpPort: Port;
+  readonly httpsPort: Port;
+  readonly consolePort: Port;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly tlsCa?: string;
+  readonly allow?: string[];
+  readonly peer?: string[];
+  readonly multicastTo?: string[];
+  readonly record?: string;
+  readonly logLevel: string;
+}
+
+type Port = number | "off";
+
+function parsePort(text: string): Port {
+  if (text.toLowerCase() === "off") return "off";
+  if (/^\d+$/.test(text) && Number(text) <= MAX_PORT) return Number(text);
+  throw new InvalidArgumentError(`It should be a number up to ${MAX_PORT} (0 picks a free port), or "off".`);
+}
+
+function portOption(name: string, purpose: string, byDefault: Port): Option {
+  return new Option(`--${name}-port <port>`, `${purpose}, or "off"`).argParser(parsePort).default(byDefault);
+}
+
+function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+export function registerServe(program: Command): void {
+  program
+    .command("serve")
+    .description("carry messages to and from other computers, and serve the console")
+    .option("--listen <address>", "the address to listen on; 0.0.0.0 for all", "127.0.0.1")
+    .option("--advertise <host>", "the name or address that other computers reach this one by")
+    .addOption(portOption("tcp", "the port for MSMQ's binary protocol", 1801))
+    .addOption(portOption("http", "the port for SRMP over HTTP", 1880))
+    .addOption(portOption("https", "the port for SRMP over HTTPS", "off"))
+    .addOption(portOption("console", "the port for the console and metrics", 1881))
+    .option("--tls-cert <file>", "this computer's certificate chain, in PEM")
+    .option("--tls-key <file>", "its private key, in PEM")
+    .option("--tls-ca <file>", "the authorities to trust for outgoing HTTPS, in place of the system's")
+    .option(
+      "--allow <range>",
+      "an address or range that may send, beside known peers (repeatable; default: loopback)",
+      collect,
+    )
+    .option("--peer <name=url,...>", "where a computer listens: tcp://, http:// or https:// (repeatable)", collect)
+    .option("--multicast-to <name>", "a peer that gets every multicast message (repeatable)", collect)
+    .option("--record <folder>", "write the bytes of every connection there, message bodies included")
+    .addOption(new Option("--log-level <level>", "the least that is logged").choices(LOG_LEVELS).default("info"))
+    .addHelpText("after", "\nExample:\n  mqoa serve --listen 0.0.0.0 --peer billing=tcp://10.0.0.2")
+    .action(serve);
+}
+
+async function serve(options: ServeOptions): Promise<void> {
+  const stopRequested = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  const [{ startService }, { pino }] = await Promise.all([import("../net/service.js"), import("pino")]);
+  const port = (value: Port) => (value === "off" ? undefined : value);
+  const read = (path: string | undefined) => (path === undefined ? undefined : readFileSync(path));
+  const service = await startService({
+    listen: options.listen,
+    advertise: options.advertise,
+    tcpPort: port(options.tcpPort),
+    httpPort: port(options.httpPort),
+    httpsPort: port(options.httpsPort),
+    consolePort: port(options.consolePort),
+    tls: { cert: read(options.tlsCert), key: read(options.tlsKey), authorities: read(options.tlsCa) },
+    allow: options.allow,
+    peers: options.peer,
+    multicastTo: options.multicastTo,
+    record: options.record,
+    log: pino({ level: options.logLevel }),
+  });
+  await stopRequested;
+  await service.stop();
+}

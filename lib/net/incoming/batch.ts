@@ -1,0 +1,92 @@
+import { isIPv4 } from "node:net";
+import { enqueueOutgoing } from "../../manager/admission.js";
+import type { Plan } from "../../manager/plan.js";
+import type { Incoming, Transfer } from "../../manager/transfer.js";
+import { ORDER_ACK, ORDER_QUEUE, type StreamPosition } from "../../wire/packet.js";
+import { keepOutcome } from "../outgoing/outcomes.js";
+import { ReturnAddresses } from "../return-addresses.js";
+import { newOrderAck, printPosition, wantsOutcome } from "../stream-position.js";
+import type { Arrival, Verdict } from "../transport/transport.js";
+import { History } from "./history.js";
+import { type IncomingStream, IncomingStreams } from "./streams.js";
+
+const TAKEN: Verdict = { refusal: 0 };
+/** A newer receipt says more, so one that cannot be delivered soon is not worth keeping. */
+const RECEIPT_LIFE_SECONDS = 600;
+
+/** One try at storing some arrivals, together with all that keeps them from being stored twice. */
+export class Batch {
+  readonly #history: History;
+  readonly #streams: IncomingStreams;
+  readonly #returnAddresses: ReturnAddresses;
+  /** For SRMP senders that take no receipt in the HTTP response. */
+  readonly #receiptsToPost = new Map<IncomingStream, { receipt: StreamPosition; via: string }>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly transfer: Transfer,
+  ) {
+    this.#history = new History(plan);
+    this.#streams = new IncomingStreams(plan);
+    this.#returnAddresses = new ReturnAddresses(plan);
+  }
+
+  add(arrival: Arrival, incoming: Incoming): Verdict {
+    const { packet, origin, sender } = arrival;
+    const { message, position, receipt } = packet;
+    if (receipt) {
+      if (message.messageClass !== ORDER_ACK) keepOutcome(this.plan, message, receipt);
+      return TAKEN;
+    }
+    if (sender && (message.adminQueue || message.journal)) this.#returnAddresses.learn(sender, origin.address);
+    if (!position) return this.#admit(incoming);
+
+    const stream = this.#streams.of(position, incoming);
+    let verdict = TAKEN;
+    if (stream.advance(position, packet)) {
+      if (!sender && packet.receiptsTo) this.#returnAddresses.learnUrl(packet.receiptsTo, origin.address);
+      const transactionStatusQueue = wantsOutcome(message, origin.protocol) && orderQueueOf(arrival, stream);
+      if (transactionStatusQueue && this.transfer.mayReportTo(transactionStatusQueue)) {
+        message.extras = { ...message.extras, transactionStatusQueue, streamPosition: printPosition(position) };
+      }
+      verdict = this.#admit(incoming);
+    }
+    const progress = stream.receiptFor(position);
+    if (progress && !sender && origin.protocol !== "tcp") {
+      this.#receiptsToPost.set(stream, { receipt: progress, via: message.destination });
+    }
+    return { refusal: verdict.refusal, receipt: progress };
+  }
+
+  #admit(incoming: Incoming): Verdict {
+    if (!this.#history.add(incoming)) return TAKEN;
+    const failure = this.transfer.admit(this.plan, incoming);
+    return failure ? { refusal: failure.messageClass } : TAKEN;
+  }
+
+  finish(): void {
+    this.#history.save();
+    this.#streams.save();
+    this.#returnAddresses.save();
+    const { computer, routes } = this.plan.manager;
+    for (const [{ receiptsTo }, { receipt, via }] of this.#receiptsToPost) {
+      const message = newOrderAck(computer, `DIRECT=${receiptsTo}`);
+      message.responseQueue = via;
+      message.timeToReachQueue = RECEIPT_LIFE_SECONDS;
+      message.extras = { streamPosition: printPosition(receipt) };
+      const route = this.transfer.mayReportTo(message.destination) ? routes.forReport(message.destination) : null;
+      if (route?.kind !== "outgoing") continue;
+      enqueueOutgoing(this.plan, route.id, { message, sender: null, flaw: null, origin: "manager" });
+    }
+  }
+}
+
+/** Where the sender takes final acknowledgments. Ours is named by its GUID, which no other computer answers to. */
+function orderQueueOf({ origin, sender }: Arrival, stream: IncomingStream): string | undefined {
+  if (sender) {
+    if (sender.ports.tcp) return `DIRECT=OS:${sender.machine}\\private$\\${ORDER_QUEUE}`;
+    return `DIRECT=${sender.ports.http ? "HTTP" : "HTTPS"}://${sender.machine}/msmq/private$/${ORDER_QUEUE}`;
+  }
+  if (origin.protocol !== "tcp") return stream.receiptsTo ? `DIRECT=${stream.receiptsTo}` : undefined;
+  return `DIRECT=${isIPv4(origin.address) ? "TCP" : "OS"}:${origin.address}\\PRIVATE$\\${ORDER_QUEUE}`;
+}

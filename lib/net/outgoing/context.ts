@@ -1,0 +1,16 @@
+import type { QueueManager } from "../../manager/manager.js";
+import type { Transfer } from "../../manager/transfer.js";
+import type { Peers } from "../peers.js";
+import type { Host } from "../transport/transport.js";
+import type { Outcomes } from "./outcomes.js";
+
+/** What every sender of one service shares. */
+export interface SendingContext {
+  readonly manager: QueueManager;
+  readonly transfer: Transfer;
+  readonly peers: Peers;
+  readonly outcomes: Outcomes;
+  readonly host: Host;
+  /** Aborted when the service stops. */
+  readonly signal: AbortSignal;
+}

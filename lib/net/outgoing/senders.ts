@@ -1,0 +1,49 @@
+import { OUTGOING } from "../../manager/routes.js";
+import { TRANSFER_QUEUE_IDS } from "../../manager/transfer.js";
+import type { QueueId } from "../../store/store.js";
+import type { StreamPosition } from "../../wire/packet.js";
+import type { Tasks } from "../tasks.js";
+import type { SendingContext } from "./context.js";
+import { Sender } from "./sender.js";
+
+const REPORT_INTERVAL_MS = 250;
+const LIST_INTERVAL_MS = 1000;
+const SWEEP_INTERVAL_MS = 60_000;
+
+/** A sender for each outgoing queue. */
+export class Senders {
+  readonly #senders = new Map<QueueId, Sender>();
+
+  constructor(private readonly context: SendingContext) {}
+
+  start(tasks: Tasks): void {
+    const { manager, outcomes } = this.context;
+    const { store } = manager;
+    const addNew = () => {
+      for (const queue of OUTGOING.values(store)) {
+        if (this.#senders.has(queue.id)) continue;
+        const sender = new Sender(this.context, queue);
+        this.#senders.set(queue.id, sender);
+        tasks.add(sender.run());
+      }
+    };
+    tasks.onChange(store, TRANSFER_QUEUE_IDS.newOutgoing, "list the outgoing queues", addNew);
+    tasks.every(LIST_INTERVAL_MS, "list the outgoing queues", addNew);
+    for (const queue of [TRANSFER_QUEUE_IDS.awaitingOutcome, TRANSFER_QUEUE_IDS.outcomes]) {
+      tasks.onChange(store, queue, "apply final acknowledgments", () => outcomes.match());
+    }
+    tasks.every(SWEEP_INTERVAL_MS, "end the wait for final acknowledgments", () => outcomes.sweep(Date.now()));
+    tasks.every(REPORT_INTERVAL_MS, "report on outgoing queues", () => {
+      for (const sender of this.#senders.values()) sender.report();
+    });
+  }
+
+  receipt(position: StreamPosition): void {
+    for (const sender of this.#senders.values()) sender.receipt(position);
+  }
+
+  /** After the tasks have stopped. */
+  giveUpLeases(): void {
+    for (const sender of this.#senders.values()) sender.giveUpLease();
+  }
+}

@@ -1,0 +1,86 @@
+/** The sending half of exactly-once, in-order delivery, which is the same for both protocols. */
+import type { QueueManager } from "../../manager/manager.js";
+import { Table } from "../../store/rows.js";
+import type { Key, QueueId } from "../../store/store.js";
+import { MAX_UINT32, type StreamPosition } from "../../wire/packet.js";
+
+interface Stored {
+  readonly id: string;
+  /** The key of message 1; null once the stream has ended. */
+  readonly firstKey: Key | null;
+}
+
+/** By outgoing queue id. */
+const STREAMS = new Table<Stored>("outgoing.stream");
+
+/**
+ * A message's number is its key's distance from the stream's first. Keys never change and both protocols allow gaps,
+ * so a message keeps its number through any crash with nothing written for it.
+ */
+export class OutgoingStream {
+  id = 0n;
+  /** The highest number that this process has sent, and the highest that the peer has stored. */
+  highestSent = 0;
+  receipted = 0;
+  receiptCount = 0;
+  receiptAt = 0;
+  #firstKey: Key | null = null;
+  #version = -1;
+
+  constructor(
+    private readonly manager: QueueManager,
+    private readonly queue: QueueId,
+  ) {}
+
+  /** Another service may have sent from the queue since this one did. */
+  load(): void {
+    const { value, guard } = STREAMS.guarded(this.manager.store, String(this.queue));
+    const id = BigInt(value?.id ?? 0);
+    if (id !== this.id) this.highestSent = this.receipted = 0;
+    this.id = id;
+    this.#firstKey = value?.firstKey ?? null;
+    this.#version = guard.version;
+  }
+
+  /** The entry's number, or null if it needs a new stream. */
+  numberOf(key: Key): number | null {
+    const number = this.#firstKey === null ? 0 : key - this.#firstKey + 1;
+    return number >= 1 && number <= MAX_UINT32 ? number : null;
+  }
+
+  /** Only when no earlier transactional message is left in the queue. */
+  begin(firstKey: Key): Promise<void> {
+    const seconds = Math.max(Math.floor(Date.now() / 1000), Number(this.id >> 32n));
+    // Receipts name no queue, so the low half differs among all of the computer's streams.
+    const id = (BigInt(seconds) << 32n) + BigInt(this.manager.store.reserve("stream", 1) >>> 0);
+    return this.#save({ id: String(id), firstKey }, true);
+  }
+
+  /** Only when no message that was sent is left in the queue. */
+  async end(): Promise<void> {
+    this.load();
+    if (this.#firstKey !== null) await this.#save({ id: String(this.id), firstKey: null }, false);
+  }
+
+  async #save(stored: Stored, durable: boolean): Promise<void> {
+    const key = String(this.queue);
+    const guards = [{ table: STREAMS.name, key, version: this.#version }];
+    const outcome = await this.manager.store.commitAsync({
+      operations: [STREAMS.set(key, stored)],
+      guards,
+      limits: [],
+      durable,
+    });
+    if (outcome !== "committed") throw new Error("another service is sending from the queue");
+    this.load();
+  }
+
+  /** False if the receipt is for another stream. */
+  accept({ id, number }: StreamPosition): boolean {
+    if (id !== this.id) return false;
+    this.receipted = Math.max(this.receipted, Math.min(number, this.highestSent));
+    this.receiptCount++;
+    this.receiptAt = Date.now();
+    return true;
+  }
+}

@@ -1,0 +1,167 @@
+/** Which computers may send here, and where the messages of an outgoing queue go. */
+import { lookup } from "node:dns/promises";
+import type { Computer } from "../directory/entries.js";
+import type { Failure } from "../manager/failures.js";
+import type { QueueManager } from "../manager/manager.js";
+import { MQMSG_CLASS_NACK_ACCESS_DENIED, MQMSG_CLASS_NACK_BAD_DST_Q } from "../model/constants.js";
+import { hasCode } from "../model/errors.js";
+import type { FormatName } from "../model/format-name.js";
+import { type Guid, NULL_GUID, parseGuid } from "../model/guid.js";
+import { AddressRanges, type Listener, parseListener, parsePeers, THIS_HOST, withoutBrackets } from "./addresses.js";
+import { RETURN_ADDRESSES } from "./return-addresses.js";
+import { DEFAULT_PORTS, type Protocol } from "./transport/greeting.js";
+import type { Endpoint } from "./transport/transport.js";
+
+export interface PeerOptions {
+  readonly allow: readonly string[];
+  readonly peers: readonly string[];
+  readonly multicastTo: readonly string[];
+  /** Whether other computers can reach the service at all. */
+  readonly isExposed: boolean;
+}
+
+/** The computer that a format name points to. */
+interface Target {
+  /** A name, an address or a GUID, in lower case. */
+  readonly computer: string;
+  readonly protocol: Protocol;
+  /** The port in an HTTP name. */
+  readonly port: number | null;
+  readonly machine: Guid;
+}
+
+const LOOKUP_LIFE_MS = 60_000;
+
+export class Peers {
+  readonly #configured: Map<string, Listener[]>;
+  readonly #allowed: AddressRanges;
+  /** The addresses of each host that is configured or in the directory. */
+  #knownHosts = new Map<string, { addresses: readonly string[]; at: number }>();
+  #knownAddresses = new Set<string>();
+
+  constructor(
+    private readonly manager: QueueManager,
+    private readonly options: PeerOptions,
+  ) {
+    this.#configured = parsePeers(options.peers);
+    this.#allowed = new AddressRanges(options.allow);
+  }
+
+  allows(address: string): boolean {
+    return this.#knownAddresses.has(address) || this.#allowed.has(address);
+  }
+
+  /** Finds the addresses of the known computers. A host that cannot be looked up now keeps those that it had. */
+  async refresh(): Promise<void> {
+    const listeners = [...this.#configured.values()].flat();
+    await this.#lookUpAll(listeners, new Map(this.#knownHosts));
+    if (!this.manager.isDomain) return;
+    const others = this.manager.directory.computers().filter(({ guid }) => guid !== this.manager.computer.guid);
+    await this.#lookUpAll([...listeners, ...others.flatMap(listenersOf)], new Map());
+  }
+
+  async #lookUpAll(
+    listeners: readonly Listener[],
+    hosts: Map<string, { addresses: readonly string[]; at: number }>,
+  ): Promise<void> {
+    const lookUp = async (host: string) => {
+      const known = this.#knownHosts.get(host);
+      if (known && Date.now() - known.at < LOOKUP_LIFE_MS) return hosts.set(host, known);
+      const found = await lookup(host, { all: true }).catch(() => null);
+      const addresses = found?.map(({ address }) => address) ?? known?.addresses ?? [];
+      return hosts.set(host, { addresses, at: found ? Date.now() : 0 });
+    };
+    await Promise.all([...new Set(listeners.map(({ host }) => host))].map(lookUp));
+    this.#knownHosts = hosts;
+    this.#knownAddresses = new Set([...hosts.values()].flatMap(({ addresses }) => addresses));
+  }
+
+  /** A format name for the way to each other computer that listens to the address. */
+  multicastRoutes(address: string): string[] {
+    const { manager } = this;
+    const members = manager.isDomain ? manager.directory.multicastComputers(address) : [];
+    return [...members.filter((guid) => guid !== manager.computer.guid), ...this.options.multicastTo].map(
+      (computer) => {
+        const isSecure = this.#listenersOf(computer.toLowerCase()).some(({ protocol }) => protocol === "https");
+        return `DIRECT=${isSecure ? "HTTPS" : "HTTP"}://${computer}/msmq/multicast$`;
+      },
+    );
+  }
+
+  /**
+   * Where to connect, or why these messages can never be delivered. Throws if the way is not known now.
+   * Each `attempt` takes the next of a computer's endpoints.
+   */
+  async endpointFor(name: FormatName, forReports: boolean, attempt: number): Promise<Endpoint | Failure> {
+    const target = this.#targetOf(name);
+    if ("reason" in target) return target;
+    const { computer, protocol, machine } = target;
+    const listeners = this.#listenersOf(computer);
+    const fitting = listeners.filter((listener) => listener.protocol === protocol);
+    const listener = fitting[attempt % fitting.length];
+    // The port in a report's name was chosen by a peer.
+    if (listener) return resolve(listener.host, (!forReports && target.port) || listener.port, target, attempt);
+
+    const learnt = forReports ? RETURN_ADDRESSES.get(this.manager.store, computer) : null;
+    const learntPort = learnt?.ports[protocol];
+    if (learntPort && this.allows(learnt.address)) {
+      return { protocol, host: learnt.name || learnt.address, address: learnt.address, port: learntPort, machine };
+    }
+    if (parseGuid(computer)) throw new Error(`no ${protocol} endpoint is known for the computer ${computer}`);
+    const endpoint = await resolve(
+      listeners[0]?.host ?? computer,
+      target.port ?? DEFAULT_PORTS[protocol],
+      target,
+      attempt,
+    );
+    const { address } = endpoint;
+    // What listens only on loopback is out of other computers' reach, and their messages must not change that.
+    if (!forReports || (this.allows(address) && !(this.options.isExposed && THIS_HOST.has(address)))) return endpoint;
+    return {
+      messageClass: MQMSG_CLASS_NACK_ACCESS_DENIED,
+      reason: `acknowledgments go only to allowed peers, and ${address} is not one`,
+    };
+  }
+
+  #targetOf(name: FormatName): Target | Failure {
+    if (name.kind === "direct" || name.kind === "http") {
+      const computer = withoutBrackets(name.path.computer.toLowerCase());
+      if (name.kind === "direct") return { computer, protocol: "tcp", port: null, machine: NULL_GUID };
+      return { computer, protocol: /^https/i.test(name.url) ? "https" : "http", port: name.port, machine: NULL_GUID };
+    }
+    const isPublic = name.kind === "public";
+    const machine = isPublic
+      ? this.manager.directory.queue(name.guid)?.machine
+      : name.kind === "private" && name.machine;
+    if (machine) return { computer: machine, protocol: "tcp", port: null, machine };
+    return { messageClass: MQMSG_CLASS_NACK_BAD_DST_Q, reason: "the directory has no such queue" };
+  }
+
+  /** Configuration outranks the directory, and does without it. */
+  #listenersOf(computer: string): Listener[] {
+    const configured = this.#configured.get(computer);
+    if (configured || !this.manager.isDomain) return configured ?? [];
+    const entry = this.#directoryEntry(computer);
+    return entry ? (this.#configured.get(entry.name) ?? listenersOf(entry)) : [];
+  }
+
+  #directoryEntry(computer: string): Computer | null {
+    try {
+      const { directory } = this.manager;
+      return parseGuid(computer) ? directory.computer(computer) : directory.computerNamed(computer);
+    } catch (error) {
+      // Direct names work while the directory is down (MODE-5).
+      if (hasCode(error, "MQ_ERROR_NO_DS")) return null;
+      throw error;
+    }
+  }
+}
+
+function listenersOf({ endpoints }: Computer): Listener[] {
+  return endpoints.flatMap((url) => parseListener(url) ?? []);
+}
+
+async function resolve(host: string, port: number, { protocol, machine }: Target, attempt: number): Promise<Endpoint> {
+  const found = await lookup(host, { all: true });
+  return { protocol, host, address: found[attempt % found.length]?.address ?? host, port, machine };
+}

@@ -1,0 +1,24 @@
+/** The two headers that our services add to SRMP between themselves. */
+import type { Guid } from "../../model/guid.js";
+import type { StreamPosition } from "../../wire/packet.js";
+
+/** In a request: the sender's greeting. */
+export const GREETING_HEADER = "mqoa-computer";
+
+/** In the answer to such a request: how far the message's stream has arrived, so that no call back is needed. */
+export const RECEIPT_HEADER = "mqoa-receipt";
+
+export function printReceipt(receipt: StreamPosition | undefined): string {
+  return receipt ? `${receipt.id}/${receipt.number}` : "-";
+}
+
+export function parseReceipt(text: string, machine: Guid): StreamPosition | null {
+  const [, id, number] = /^(\d{1,20})\/(\d{1,10})$/.exec(text) ?? [];
+  return id ? { machine, id: BigInt(id), number: Number(number), previous: 0 } : null;
+}
+
+/** The head of a request or response, for a recording. `headers` holds names and values in turn. */
+export function printHead(startLine: string, headers: readonly unknown[]): string {
+  const lines = headers.map((text, index) => (index % 2 === 0 ? `${text}: ` : `${text}\r\n`));
+  return `${startLine}\r\n${lines.join("")}\r\n`;
+}
