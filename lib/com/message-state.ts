@@ -12,7 +12,7 @@ function remaining(message: Message, seconds: number): number {
 }
 
 /** The properties of a message that was read which its reader could have set, and so may send on. */
-function draftFrom(read: Message): Message {
+export function draftFrom(read: Message): Message {
   const { extension, connectorType, responseDestination } = read.extras;
   const blank = newMessage();
   return {

@@ -107,23 +107,25 @@ export function queuedEntry(queue: QueueId, message: Message): Put {
   return entryFor(queue, message, deadline(message, message.timeToReceive), !asksForSequel(message));
 }
 
+/** Queues the message, or gives the reason why not. Nobody is told either way. */
+export function place(plan: Plan, queue: KnownQueue | null, arrival: Arrival): Failure | null {
+  arrival.message.arrivedAt = plan.now;
+  if (!queue || queue.deleted) return NO_SUCH_QUEUE;
+  plan.relyOn(queue);
+  const put = queuedEntry(queue.definition.id, arrival.message);
+  const failure = objection(queue.definition, arrival) ?? quotaObjection(plan, queue.definition, put, arrival);
+  if (failure) return failure;
+  checkComputerQuota(plan, put, arrival);
+  plan.add(put);
+  return null;
+}
+
 /** Queues the message, or rejects it (ACK-7) and gives the reason. */
 export function admit(plan: Plan, queue: KnownQueue | null, arrival: Arrival): Failure | null {
   const { message, origin } = arrival;
-  message.arrivedAt = plan.now;
-  let failure: Failure | null = NO_SUCH_QUEUE;
-  if (queue && !queue.deleted) {
-    plan.relyOn(queue);
-    const put = queuedEntry(queue.definition.id, message);
-    failure = objection(queue.definition, arrival) ?? quotaObjection(plan, queue.definition, put, arrival);
-    if (!failure) {
-      checkComputerQuota(plan, put, arrival);
-      plan.add(put);
-      acknowledge(plan, message, MQMSG_CLASS_ACK_REACH_QUEUE);
-      return null;
-    }
-  }
-  fail(plan, message, failure, origin === "only" || origin === "several" ? (queue?.pathName ?? "") : "");
+  const failure = place(plan, queue, arrival);
+  if (!failure) acknowledge(plan, message, MQMSG_CLASS_ACK_REACH_QUEUE);
+  else fail(plan, message, failure, origin === "only" || origin === "several" ? (queue?.pathName ?? "") : "");
   return failure;
 }
 

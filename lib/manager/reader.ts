@@ -41,6 +41,10 @@ export class Reader implements QueueReader {
     this.#release = release;
   }
 
+  get source(): Source {
+    return this.#source;
+  }
+
   read(request: ReadRequest, transaction: Transaction | null): Delivery | null {
     const start = this.#begin(request, transaction);
     const { store } = this.#manager;

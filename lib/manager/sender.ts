@@ -46,6 +46,15 @@ export class Sender {
     return this.#manager;
   }
 
+  get routes(): readonly Route[] {
+    return this.#routes;
+  }
+
+  /** What `send` would queue, for a caller that commits it in a batch of its own. */
+  pack(message: Message, signing: Signing | null, transaction: Transaction | null, now: number): Parcel[] {
+    return this.#pack(message, signing, transaction, now);
+  }
+
   /** Takes `message` over, and stamps it with its id, its time and its sender. */
   send(message: Message, signing: Signing | null, transaction: Transaction | null): void {
     const now = this.#manager.enter();
