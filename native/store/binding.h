@@ -254,7 +254,6 @@ inline void BindChores(Binder& bind) {
 
 inline Napi::Value OpenEngine(Arguments info) {
   Napi::Env env = info.Env();
-  crc32(0, nullptr, 0);  // Makes zlib look at the processor.
   os::Disk disk;
   if (info[2].IsFunction()) {
     auto intercept = std::make_shared<Napi::FunctionReference>(Napi::Persistent(info[2].As<Napi::Function>()));

@@ -267,7 +267,7 @@ class Engine {
     effect.removes++;
     effect.freed += slot->length;
     changes_.emplace_back(frame.queue, -static_cast<int64_t>(slot->length));
-    return slot->owner == (frame.owner ? control->owner : 0);
+    return frame.kind == kDiscard || slot->owner == (frame.owner ? control->owner : 0);
   }
 
   bool WithinLimits(const double* limits, size_t length, const Effect& effect) {
@@ -303,7 +303,7 @@ class Engine {
       return;
     }
     int aborts = std::min<int>(slot->aborts + frame.aborts, UINT16_MAX);
-    frame = FrameFor(kMark, frame.queue, *slot);
+    frame = FrameFor(asked == kDiscard ? kRemove : kMark, frame.queue, *slot);
     frame.aborts = aborts;
     if (asked == kDoom) frame.flags |= kDoomed;
     if (asked == kAdopt) frame.owner = control->owner;

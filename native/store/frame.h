@@ -1,10 +1,7 @@
 // The log's unit, as docs/file-format.md describes it. lib/store/local/format.ts mirrors these numbers.
 #pragma once
 
-#include <zlib.h>
-
-#include <cstdint>
-#include <cstring>
+#include "checksum.h"
 
 namespace store {
 
@@ -23,19 +20,15 @@ enum Kind : uint8_t {
   kDelete,
   kStart,
   kSkip,
-  // These are only asked for: they reach the log as kMark or kSkip.
+  // These are only asked for: they reach the log as kMark, kSkip or kRemove.
   kRelease,
   kDoom,
   kAdopt,
   kWake,
+  kDiscard,
 };
 
 enum Flag : uint8_t { kLast = 1, kDurable = 2, kPlain = 4, kPeekable = 8, kDoomed = 16, kDamaged = 32 };
-
-// Node's own zlib, which uses the processor's instructions for this.
-inline uint32_t Checksum(const void* data, uint64_t length, uint32_t before = 0) {
-  return length ? crc32_z(before, static_cast<const Bytef*>(data), length) : before;
-}
 
 struct Frame {
   uint32_t headerSum;

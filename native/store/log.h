@@ -49,9 +49,13 @@ class Log {
   }
 
   // Gives the frame's payload, unchecked, if a good header stands at the position.
-  const uint8_t* Read(uint64_t position, Frame& frame) const {
+  const uint8_t* Read(uint64_t position, Frame& frame, uint64_t expectedLength = 0) const {
     const Segment* segment = SegmentOf(position);
     if (!segment || position + sizeof frame > segment->limit) return nullptr;
+    // Fetches the payload while the header is checked.
+    for (uint64_t ahead = 64; ahead < std::min<uint64_t>(expectedLength + 112, 1024); ahead += 64) {
+      __builtin_prefetch(segment->At(position + ahead));
+    }
     memcpy(&frame, segment->At(position), sizeof frame);
     if (frame.kind == 0 || position + frame.Size() > segment->limit) return nullptr;
     return frame.headerSum == frame.HeaderSum(position, segment->epoch) ? segment->At(position + sizeof frame)
@@ -61,7 +65,7 @@ class Log {
   // Checks the copy, not the original, which a retiring segment can take away at any moment.
   bool CopyEntry(const Slot& slot, uint8_t* target) const {
     Frame frame;
-    const uint8_t* payload = Read(slot.position, frame);
+    const uint8_t* payload = Read(slot.position, frame, slot.length);
     if (!payload || frame.length != slot.length || (frame.flags & kDamaged)) return false;
     if (frame.length) memcpy(target, payload, frame.length);
     return Checksum(target, frame.length) == frame.payloadSum;

@@ -13,6 +13,7 @@ export enum Kind {
   Doom = 10,
   Adopt = 11,
   Wake = 12,
+  Discard = 13,
 }
 
 export enum Flag {
@@ -36,6 +37,10 @@ export enum Status {
   NoRoomToGrow,
   BadEntry,
 }
+
+export const SEEK_AT = 0;
+export const SEEK_AFTER = 1;
+export const SEEK_BEFORE = 2;
 
 /** The states that a search looks in: each includes those before it. */
 export enum Among {

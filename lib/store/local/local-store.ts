@@ -15,7 +15,7 @@ import {
   type Usage,
 } from "../store.js";
 import { codeOf } from "./folder.js";
-import { Among, Field, Flag, Kind, Result, Status } from "./format.js";
+import { Among, Field, Flag, Kind, Result, SEEK_AFTER, SEEK_AT, SEEK_BEFORE, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { Rows } from "./rows.js";
 import type { Space } from "./space.js";
@@ -372,5 +372,5 @@ export class LocalStore implements Store {
 }
 
 function seekNumber(seek: Seek): number {
-  return seek === "after" ? 1 : seek === "at" ? 0 : 2;
+  return seek === "after" ? SEEK_AFTER : seek === "at" ? SEEK_AT : SEEK_BEFORE;
 }

@@ -17,6 +17,8 @@ export class Log {
   /** Oldest first. The first few may have retired. */
   segments: MappedSegment[] = [];
   closed = false;
+  /** Whether to do without the oldest segments if they are missing. */
+  salvaging = false;
 
   constructor(
     readonly folder: Folder,
@@ -80,11 +82,13 @@ export class Log {
   /** Throws unless the index has reached the tail and all that it points to is there. */
   checkWhole(reachesTail: boolean): void {
     if (!reachesTail) throw this.damageAt(this.applied);
-    const first = this.segments[0];
-    if (first && first.base > this.engine.logStart()) throw this.folder.damaged(first.path, "follows a missing file");
     for (const [index, { path, base, size }] of this.segments.entries()) {
       const end = Math.min(this.segments[index + 1]?.base ?? Infinity, this.applied);
       if (base + size < end) throw this.folder.damaged(path, CUT_SHORT);
+    }
+    const first = this.segments[0];
+    if (first && first.base > this.engine.logStart() && !this.salvaging) {
+      throw this.folder.damaged(first.path, "follows a file that is missing");
     }
   }
 

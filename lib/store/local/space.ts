@@ -73,6 +73,11 @@ export class Space {
     this.#log.locked(() => this.#fillReserve(0));
   }
 
+  /** Copies forward all that is live, and removes every segment that there is now. Call under the lock. */
+  rewrite(): void {
+    this.#reclaim(() => false, true);
+  }
+
   /** Does now what would otherwise fall to the next owner to open the store. */
   finish(): void {
     this.#removedBefore = 0;
@@ -86,7 +91,7 @@ export class Space {
 
   /** Sizes to try for the next segment. They grow with the traffic and the backlog, so a small store stays small. */
   #sizesFor(bytes: number): number[] {
-    const most = Math.min(this.#segmentBytes, Math.max(this.#segmentBytes / 2, this.#log.engine.liveBytes() / 4));
+    const most = Math.min(this.#segmentBytes, Math.max(this.#segmentBytes / 4, this.#log.engine.liveBytes() / 4));
     const usual = Math.min(most, 2 * (this.#log.segments.at(-1)?.size ?? 0));
     const least = Math.max(bytes + HEADER_BYTES, this.step);
     return (usual > least ? [usual, least] : [least]).map((size) => Math.ceil(size / 4096) * 4096);
@@ -115,13 +120,13 @@ export class Space {
     return allocated;
   }
 
-  /** Writers wait for a disk that is too slow to keep the store within its bound. */
+  /** Where the disk is too slow to keep the store within its bound, a writer frees as much as it is about to take. */
   #awaitRemovals(nextSize: number): void {
     const { engine, folder, applied } = this.#log;
     const oldest = folder.segments()[0]?.base ?? 0;
     const used = applied - oldest + nextSize + folder.size(folder.reserve);
-    if (oldest < engine.logStart() && used > 3 * engine.liveBytes() + 2 * this.#segmentBytes) {
-      engine.chore(this.#retired(), false);
+    if (oldest < engine.logStart() && used > 2.5 * engine.liveBytes() + 2 * this.#segmentBytes) {
+      engine.chore(this.#retired(oldest + nextSize), false);
     }
   }
 
@@ -218,8 +223,8 @@ export class Space {
     }
   }
 
-  #retired(): string[] {
-    const start = this.#log.engine.logStart();
+  #retired(before = Infinity): string[] {
+    const start = Math.min(before, this.#log.engine.logStart());
     return this.#log.folder.segments().flatMap(({ base, path }) => (base < start ? [path] : []));
   }
 

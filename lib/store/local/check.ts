@@ -1,0 +1,177 @@
+// Finding damage, and carrying on without what it took. Neither happens unasked: a lost removal brings a message back.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { hasCode } from "../../model/errors.js";
+import { BAND_SPAN, BEFORE_FIRST, type Key, type QueueId } from "../store.js";
+import { Folder, ignoring, type Segment } from "./folder.js";
+import { Among, Field, HEADER_BYTES, Kind, MAX_ENTRY_BYTES, Result, SEEK_AFTER, Status } from "./format.js";
+import type { Log } from "./log.js";
+import { join, type LocalStoreOptions, withLog } from "./open.js";
+import { inChunks, survey } from "./recovery.js";
+import type { Space } from "./space.js";
+import { Stage } from "./stage.js";
+import { Writer } from "./writer.js";
+
+/** How far salvage moves each counter on: beyond the reservations that a lost stretch of log can have held. */
+const COUNTER_GAP = 2 ** 24;
+const LONGEST_FILLER = 2 ** 30;
+
+export interface Damage {
+  readonly file: string;
+  readonly offset: number;
+  /** What is wrong there, in a few words. */
+  readonly problem: string;
+  /** Set when exactly one entry is affected. */
+  readonly entry?: { readonly queue: QueueId; readonly key: Key };
+}
+
+export interface StoreReport {
+  /** How many entries are whole. Null if the store is too damaged to tell without salvaging it. */
+  readonly entries: number | null;
+  readonly damage: readonly Damage[];
+}
+
+/** Reads the whole log and every entry. Others may be using the store. */
+export function checkStore(folder: string, options: LocalStoreOptions = {}): StoreReport {
+  return withExisting(folder, options, (log, space) => {
+    const { engine } = log;
+    engine.pin();
+    let refusal: Error | undefined;
+    try {
+      join(log, space);
+      engine.freeze();
+    } catch (error) {
+      if (!hasCode(error, "MQ_ERROR_MESSAGE_STORAGE_FAILED")) throw error;
+      refusal = error;
+    }
+    if (refusal && log.segments.length === 0) log.begin(log.folder.segments());
+    const damage = findGaps(log, refusal ? Infinity : log.applied).map(describeGap);
+    if (!refusal) {
+      const { whole, bad } = readEntries(log);
+      return { entries: whole, damage: [...damage, ...bad] };
+    }
+    return { entries: null, damage: damage.length > 0 ? damage : [missingStart(log)] };
+  });
+}
+
+/**
+ * Makes a damaged store usable again, keeping all that is whole, and reports what it gave up. Each damaged file is
+ * first copied to a name that ends in ".damaged". Nobody else may have the store open.
+ */
+export function salvageStore(folder: string, options: LocalStoreOptions = {}): StoreReport {
+  return withExisting(folder, options, (log, space) => {
+    if (!log.engine.first) throw log.folder.unavailable("it is in use. Stop the programs that use it, and try again");
+    log.salvaging = true;
+    log.begin(log.folder.segments());
+    const damage: Damage[] = [];
+    if (log.segments.length === 0 && log.shared[Field.Synced] > 0) {
+      damage.push(missingStart(log));
+      log.shared[Field.Synced] = 0;
+    }
+    const gaps = findGaps(log, Infinity);
+    damage.push(...gaps.map(describeGap));
+    keepCopies(log.folder, damage);
+    for (const gap of gaps) fill(log, gap);
+
+    join(log, space);
+    const writer = new Writer(log, space);
+    const firstBase = log.segments[0]?.base ?? 0;
+    if (firstBase > log.engine.logStart()) damage.push(missingStart(log));
+    const { whole, bad, highestSequence } = readEntries(log);
+    keepCopies(log.folder, bad);
+    if (damage.length > 0) writer.skipNumbers(highestSequence, COUNTER_GAP);
+    writer.exclusively(() => {
+      const stage = new Stage();
+      for (const { queue, key } of bad.flatMap(({ entry }) => entry ?? []))
+        stage.addEntryChange(Kind.Discard, queue, key);
+      writer.append(stage, true);
+      // A checkpoint may know what the damaged log no longer says, and it is only the log that lasts.
+      if (damage.length > 0) space.rewrite();
+      writer.sync();
+    });
+    return { entries: whole, damage: [...damage, ...bad] };
+  });
+}
+
+function withExisting<T>(path: string, options: LocalStoreOptions, use: (log: Log, space: Space) => T): T {
+  if (!existsSync(path)) throw new Folder(resolve(path), undefined).unavailable("there is no such folder");
+  return withLog(resolve(path), options, (log, space) => {
+    const result = use(log, space);
+    log.close();
+    return result;
+  });
+}
+
+/** A stretch of one segment, from frame boundary to frame boundary, that was synced and cannot be read. */
+interface Gap {
+  readonly segment: Segment;
+  readonly from: number;
+  readonly to: number;
+}
+
+function findGaps(log: Log, tail: number): Gap[] {
+  const { segments } = log;
+  const { gaps, synced } = survey(log, segments[0]?.base ?? 0);
+  const end = Math.min(tail, Math.max(synced, log.applied));
+  return gaps.flatMap(([from, to]) =>
+    segments.flatMap((segment, index) => {
+      const limit = Math.min(to, end, segments[index + 1]?.base ?? Infinity);
+      const start = Math.max(from, segment.base);
+      return start < limit ? [{ segment, from: start, to: limit }] : [];
+    }),
+  );
+}
+
+function describeGap({ segment, from, to }: Gap): Damage {
+  return { file: segment.path, offset: from - segment.base, problem: `${to - from} bytes are damaged or missing` };
+}
+
+function missingStart({ segments, folder }: Log): Damage {
+  return { file: segments[0]?.path ?? folder.path, offset: 0, problem: "the log's first files are missing" };
+}
+
+/** Covers a gap with frames that say nothing, so that the log reads on. */
+function fill({ engine, folder }: Log, { segment: { path, base, epoch }, from, to }: Gap): void {
+  if (folder.size(path) < to - base) folder.resize(path, to - base);
+  for (let position = from; position < to; ) {
+    const size = to - position > LONGEST_FILLER + HEADER_BYTES ? LONGEST_FILLER : to - position;
+    folder.write(path, position - base, engine.filler(position, epoch, size));
+    position += size;
+  }
+  folder.syncFile(path);
+}
+
+function keepCopies(folder: Folder, damage: readonly Damage[]): void {
+  const logFiles = new Set(folder.segments().map(({ path }) => path));
+  for (const file of new Set(damage.map((each) => each.file))) {
+    const copy = `${file}.damaged`;
+    if (!logFiles.has(file) || existsSync(copy)) continue;
+    const copied = ignoring(["ENOSPC", "EDQUOT"], () => {
+      inChunks(0, folder.size(file), (offset, length) => folder.write(copy, offset, folder.read(file, offset, length)));
+    });
+    if (!copied) folder.remove(copy);
+  }
+}
+
+function readEntries(log: Log): { whole: number; bad: Damage[]; highestSequence: number } {
+  const { engine, results } = log;
+  const target = Buffer.allocUnsafeSlow(MAX_ENTRY_BYTES);
+  const found = { whole: 0, bad: [] as Damage[], highestSequence: 0 };
+  for (const queue of engine.queues()) {
+    for (let key = BEFORE_FIRST; ; ) {
+      const status = engine.peek(queue, SEEK_AFTER, key, Among.All, target, 0);
+      if (status !== Status.Done && status !== Status.BadEntry) break;
+      key = results[Result.Key];
+      found.highestSequence = Math.max(found.highestSequence, key % BAND_SPAN);
+      if (status === Status.Done) found.whole++;
+      else
+        found.bad.push({ ...placeOf(log, results[Result.Detail]), problem: "a damaged entry", entry: { queue, key } });
+    }
+  }
+  return found;
+}
+
+function placeOf({ segments, folder }: Log, position: number): { file: string; offset: number } {
+  const segment = segments.findLast(({ base }) => base <= position);
+  return segment ? { file: segment.path, offset: position - segment.base } : { file: folder.path, offset: 0 };
+}
