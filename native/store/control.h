@@ -124,6 +124,8 @@ class Control {
       if (value / kTokenStep != token) return;
       os::Sleep(word, value, std::clamp(ms - MsSince(began), 0.0, 1000.0));
     }
+    // A writer may have died after it published and before it moved the token.
+    FreeAbandonedLock();
   }
 
   void AdvanceSynced(double position) {

@@ -21,7 +21,9 @@ function crc32c(bytes) {
 }
 
 function framesOf(file) {
-  const [base, epoch] = basename(file).split(/[-.]/, 2).map((hex) => BigInt(`0x${hex}`));
+  const [base, epoch] = basename(file)
+    .split(/[-.]/, 2)
+    .map((hex) => BigInt(`0x${hex}`));
   const bytes = readFileSync(file);
   const frames = [];
   for (let at = 0; at + 48 <= bytes.length && bytes[at + 12] !== 0; ) {
@@ -58,14 +60,20 @@ describe("the local store's file format", () => {
 
   it("is what the documentation says, in the kept store and in a new one", () => {
     expect(crc32c(Buffer.from("123456789"))).to.equal(0xe3069283);
-    expect(logFiles(FIXTURE).flatMap(framesOf).map(({ kind }) => kind)).to.include.members([1, 2, 3, 4, 5, 6, 7, 8]);
+    expect(
+      logFiles(FIXTURE)
+        .flatMap(framesOf)
+        .map(({ kind }) => kind),
+    ).to.include.members([1, 2, 3, 4, 5, 6, 7, 8]);
 
     const folder = freshFolder();
     const store = openLocalStore(folder);
     const written = [0, 1, 7, 8, 9, 100, 5001, 70_003].map((length) => "abcdefghijk".repeat(7000).slice(0, length));
     apply(store, ...written.map((text) => put(text)));
     store.close();
-    const puts = logFiles(folder).flatMap(framesOf).filter(({ kind }) => kind === 1);
+    const puts = logFiles(folder)
+      .flatMap(framesOf)
+      .filter(({ kind }) => kind === 1);
     expect(puts.map(({ text }) => text)).to.eql(written);
   });
 });

@@ -103,6 +103,15 @@ describe("the local store's lock", () => {
       expect(texts(store)).to.eql(["before", "holder's", "after"]);
     }));
 
+  it("is taken from a holder that died by one who blocks, whose token then moves", () =>
+    withStoppedHolder(async (store, holder) => {
+      const token = store.token(Q);
+      holder.kill("SIGKILL");
+      await once(holder, "exit");
+      store.wait(Q, token, 1);
+      expect(store.token(Q)).to.not.equal(token);
+    }));
+
   it("is taken from a holder that died, and those who wait are woken with no further write", () =>
     withStoppedHolder(async (store, holder) => {
       const changed = store.changed(Q, store.token(Q), new AbortController().signal);
