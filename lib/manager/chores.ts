@@ -1,8 +1,13 @@
 // The work that no call asks for: expiry, dead readers' claims, unfinished deletions and the directory's changes.
 // There may be no service, so whichever process is present does it: between calls, in waits, and on a timer.
+
+import { PENDING } from "../directory/entries.js";
 import { MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT, MQMSG_CLASS_NACK_RECEIVE_TIMEOUT } from "../model/constants.js";
 import { MSMQError } from "../model/errors.js";
+import type { RowReader } from "../store/rows.js";
+import { mayHaveRows } from "../store/shared.js";
 import { releaseClaims } from "./claims.js";
+import { DELETED, UNPUBLISHED_ADDRESSES } from "./definitions.js";
 import { finishDeletions } from "./emptying.js";
 import { discard, type Failure } from "./failures.js";
 import type { QueueManager } from "./manager.js";
@@ -29,6 +34,8 @@ export class Chores {
   #nextExpiry = Number.POSITIVE_INFINITY;
   #isRunning = false;
   #timer: NodeJS.Timeout;
+  /** Known once this computer has joined the directory. */
+  #directoryRows: RowReader | undefined;
 
   constructor(private readonly manager: QueueManager) {
     this.#timer = this.#schedule(IDLE_INTERVAL_MS);
@@ -61,8 +68,8 @@ export class Chores {
       this.quietly(() => this.#expire(now + EXPIRY_BUDGET_MS));
       if (Math.abs(now - this.#lastSlowAt) >= SLOW_INTERVAL_MS) {
         this.#lastSlowAt = now;
-        this.quietly(() => this.manager.domain.trySynchronize());
-        this.quietly(() => finishDeletions(this.manager));
+        this.quietly(() => this.#synchronize());
+        this.quietly(() => this.#finishDeletions());
       }
     } finally {
       this.#isRunning = false;
@@ -70,6 +77,17 @@ export class Chores {
       this.#nextExpiry = Math.max(this.#nextExpiry, end + (end - now));
       this.#nextAt = Math.min(end + BUSY_INTERVAL_MS, this.#nextExpiry);
     }
+  }
+
+  #synchronize(): void {
+    const { computer, domain, store } = this.manager;
+    const rows = this.#directoryRows;
+    if (rows && !mayHaveRows(rows, PENDING, `${computer.guid}/`) && !mayHaveRows(store, UNPUBLISHED_ADDRESSES)) return;
+    if (domain.trySynchronize()) this.#directoryRows = this.manager.directory.rows;
+  }
+
+  #finishDeletions(): void {
+    if (mayHaveRows(this.manager.store, DELETED)) finishDeletions(this.manager);
   }
 
   /** A chore that fails, on a full disk for one, must not fail the call that it rides on. It is tried again later. */

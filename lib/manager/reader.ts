@@ -143,6 +143,7 @@ export class Reader implements QueueReader {
   }
 
   get #guard(): RowGuard | null {
+    this.#manager.handles.reassert(this.#source.id, this.#source.name);
     return this.#source.queue?.guard ?? null;
   }
 

@@ -40,8 +40,8 @@ export class Backend {
     this.#news = new News(newsMemory);
     this.#session = new Session(address, {
       heard: (notice) => this.#hear(notice),
-      attached: (news) => {
-        this.#news.restart(news.split(" "));
+      attached: (news, tenure) => {
+        this.#news.restart(news.split(" "), tenure);
         this.#watches.fireAll();
       },
     });
@@ -69,7 +69,9 @@ export class Backend {
     return this.#read(view, reads.scan(queue, key, limit));
   }
 
+  /** This and `adopt` are housekeeping, which can wait for the server without making its caller wait. */
   async due(now: number, limit: number): Promise<PackedEntry[]> {
+    if (!this.#session.connected) return [];
     if (this.#news.nextExpiry <= now) await this.#write({ action: "find expiry" });
     return this.#read(null, reads.due(now, limit));
   }
@@ -93,6 +95,7 @@ export class Backend {
   }
 
   async adopt(count: number): Promise<PackedEntry[]> {
+    if (!this.#session.connected) return [];
     const args = { count: Math.min(count, Number.MAX_SAFE_INTEGER), maxBytes: LIST_BYTES };
     return (await this.#write({ action: "adopt", args })).listing?.split(",") ?? [];
   }

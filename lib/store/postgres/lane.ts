@@ -2,7 +2,7 @@ import type { Key, QueueId, RowGuard, Seek, TakeMode } from "../store.js";
 import { LIST_BYTES } from "../store.js";
 import { commitMerged, countMergeable, sqlArray } from "./batches.js";
 import { headOf, type PackedBatch, type PackedEntry, type PackedOutcome } from "./packed.js";
-import { type Request, type Session, UnknownOutcome } from "./session.js";
+import { Lapsed, type Request, type Session, UnknownOutcome } from "./session.js";
 
 export interface Take {
   readonly queue: QueueId;
@@ -10,6 +10,7 @@ export interface Take {
   readonly key: Key;
   readonly mode: TakeMode;
   readonly guard: RowGuard | null;
+  readonly tenure: number;
 }
 
 /** An entry is unconfirmed if the server went away during its removal. */
@@ -29,7 +30,13 @@ function isSameTake(a: Take, b: Take): boolean {
   const sameGuard =
     a.guard?.version === b.guard?.version && a.guard?.key === b.guard?.key && a.guard?.table === b.guard?.table;
   return (
-    a.seek === "after" && b.seek === "after" && a.queue === b.queue && a.key === b.key && a.mode === b.mode && sameGuard
+    a.seek === "after" &&
+    b.seek === "after" &&
+    a.queue === b.queue &&
+    a.key === b.key &&
+    a.mode === b.mode &&
+    a.tenure === b.tenure &&
+    sameGuard
   );
 }
 
@@ -73,7 +80,10 @@ export class Lane {
         if (this.#session.gaveUp) await this.#makeAmends();
         await run();
       } catch (error) {
-        for (const job of group) job.reject(error);
+        for (const job of group) {
+          if (error instanceof Lapsed && job.kind === "take") job.resolve("conflict");
+          else job.reject(error);
+        }
       }
     }
     this.#busy = false;
@@ -119,12 +129,12 @@ export class Lane {
     await this.#commitAll(jobs.slice(jobs.length >> 1));
   }
 
-  async #takeAll({ queue, seek, key, mode, guard }: Take, jobs: TakeJob[]): Promise<void> {
+  async #takeAll({ queue, seek, key, mode, guard, tenure }: Take, jobs: TakeJob[]): Promise<void> {
     const peekable = mode === "claimPeekable";
     while (jobs.length > 0) {
       const removesAfter = mode === "remove" ? Date.now() : undefined;
       const args = { queue, seek, key, guard, peekable, removesAfter, count: jobs.length, maxBytes: LIST_BYTES };
-      const { answer, listing } = await this.#session.write<{ refused?: "conflict" }>({ action: "take", args });
+      const { answer, listing } = await this.#session.write<{ refused?: "conflict" }>({ action: "take", args, tenure });
       if (listing === null) for (const job of jobs.splice(0)) job.resolve(answer.refused ?? null);
       else for (const taken of await this.#finishTake(queue, listing.split(","))) jobs.shift()?.resolve(taken);
     }

@@ -2,6 +2,7 @@ const CLOCK = 0;
 const NEXT_EXPIRY = 1;
 const ORPHANS = 2;
 const TABLE_CHANGES = 3;
+const TENURE = 4;
 
 /**
  * What the server last told of the whole store, in memory that both threads share, so that asking costs nothing.
@@ -11,7 +12,7 @@ export class News {
   readonly #cells: Float64Array;
   #asOf = 0;
 
-  constructor(readonly memory = new SharedArrayBuffer(32)) {
+  constructor(readonly memory = new SharedArrayBuffer(40)) {
     this.#cells = new Float64Array(memory);
   }
 
@@ -33,6 +34,10 @@ export class News {
     return this.#cells[TABLE_CHANGES] ?? 0;
   }
 
+  get tenure(): number {
+    return this.#cells[TENURE] ?? 0;
+  }
+
   noteTableChange(): void {
     this.#cells[TABLE_CHANGES] = this.tableChanges + 1;
   }
@@ -51,7 +56,8 @@ export class News {
   }
 
   /** For a new connection: the database may have been restored to an earlier time. */
-  restart(words: string[]): void {
+  restart(words: string[], tenure: number): void {
+    this.#cells[TENURE] = tenure;
     this.#asOf = 0;
     this.#cells[CLOCK] = 0;
     this.update(words);

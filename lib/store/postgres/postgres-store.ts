@@ -1,5 +1,6 @@
 import { MSMQError } from "../../model/errors.js";
 import { Bridge } from "../../platform/bridge.js";
+import type { SharedStore } from "../shared.js";
 import type {
   Batch,
   Entry,
@@ -34,16 +35,8 @@ function toEntry([found]: PackedEntry[]): Entry | null {
   return found ? unpackEntry(found) : null;
 }
 
-function toTaken(taken: Taken): Entry | null | "conflict" {
-  if (taken === null || taken === "conflict") return taken;
-  if (typeof taken === "string") return unpackEntry(taken);
-  const warning = "PostgreSQL went away before it confirmed a receive, so that message may be delivered again.";
-  process.emitWarning(warning, { type: "MSMQWarning", code: "MQOA_UNCONFIRMED_RECEIVE" });
-  return unpackEntry(taken.unconfirmed);
-}
-
 /** The caller's side of the store. The connection lives in a thread of its own, which starts on first use. */
-export class PostgresStore implements Store {
+export class PostgresStore implements SharedStore {
   readonly location: string;
   /** A wrong URL is kept as the error that every call throws. */
   readonly #address: Address | MSMQError;
@@ -53,6 +46,8 @@ export class PostgresStore implements Store {
   #started: Bridge<Backend> | null = null;
   #closed = false;
   #lastId = 0;
+  /** The tenure when a take last gave "conflict", and so made its caller look. */
+  #toldTenure = 0;
   /** The last wait, if nothing ended it. Its token is still good, and giving it again tells the caller so. */
   #quiet: { readonly queue: QueueId; readonly token: number } | null = null;
 
@@ -77,11 +72,16 @@ export class PostgresStore implements Store {
   connect(): this {
     try {
       this.#bridge.call("open");
+      this.#toldTenure = this.tenure;
       return this;
     } catch (error) {
       this.close();
       throw error;
     }
+  }
+
+  get tenure(): number {
+    return this.#news.tenure;
   }
 
   peek(queue: QueueId, seek: Seek, key: Key): Entry | null {
@@ -93,11 +93,13 @@ export class PostgresStore implements Store {
   }
 
   take(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null): Entry | null | "conflict" {
-    return toTaken(this.#bridge.call("take", { queue, seek, key, mode, guard }));
+    return this.#toTaken(this.#bridge.call("take", { queue, seek, key, mode, guard, tenure: this.#toldTenure }));
   }
 
   async takeAsync(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null) {
-    return toTaken(await this.#bridge.callAsync("take", { queue, seek, key, mode, guard }));
+    return this.#toTaken(
+      await this.#bridge.callAsync("take", { queue, seek, key, mode, guard, tenure: this.#toldTenure }),
+    );
   }
 
   scan(queue: QueueId, key: Key, limit: number): Entry[] {
@@ -136,13 +138,17 @@ export class PostgresStore implements Store {
     return this.#now.rows(table, prefix);
   }
 
-  /** For housekeeping. Once there are no such rows, this asks the server again only when told of a new one. */
   mayHaveRows(table: string, prefix = ""): boolean {
     const name = `${table}\0${prefix}`;
     const changes = this.#news.tableChanges;
     if (this.#emptyAsOf.get(name) === changes) return false;
-    this.#bridge.call("watchTable", table);
-    if (this.rows(table, prefix).length > 0) return true;
+    try {
+      this.#bridge.call("watchTable", table);
+      if (this.rows(table, prefix).length > 0) return true;
+    } catch (error) {
+      if (error instanceof MSMQError) return true;
+      throw error;
+    }
     this.#emptyAsOf.set(name, changes);
     return false;
   }
@@ -212,6 +218,15 @@ export class PostgresStore implements Store {
     } finally {
       this.#bridge.close();
     }
+  }
+
+  #toTaken(taken: Taken): Entry | null | "conflict" {
+    if (taken === "conflict") this.#toldTenure = this.tenure;
+    if (taken === null || taken === "conflict") return taken;
+    if (typeof taken === "string") return unpackEntry(taken);
+    const warning = "PostgreSQL went away before it confirmed a receive, so that message may be delivered again.";
+    process.emitWarning(warning, { type: "MSMQWarning", code: "MQOA_UNCONFIRMED_RECEIVE" });
+    return unpackEntry(taken.unconfirmed);
   }
 
   #view(view: View): StoreView {

@@ -12,6 +12,8 @@ export interface Request {
   readonly args?: unknown;
   readonly blob?: Buffer;
   readonly synced?: boolean;
+  /** If given, the request is sent only during this tenure, and otherwise fails with Lapsed. */
+  readonly tenure?: number;
 }
 
 export interface Response<Answer> {
@@ -23,16 +25,19 @@ export interface SessionEvents {
   /** A notification from the schema's channel, or the news that came with a reply. */
   heard(notice: string): void;
   /** There is a new connection. Notifications may have been missed. */
-  attached(news: string): void;
+  attached(news: string, tenure: number): void;
 }
 
 /** The server stayed away after a write was sent, so nobody can tell yet whether it was applied. */
 export class UnknownOutcome extends MSMQError {}
 
+export class Lapsed extends Error {}
+
 /** What the server knows of this owner's last write. No request means that it does not know the owner. */
 interface LastWrite {
   readonly request: number | null;
   readonly reply: unknown;
+  readonly tenure: number;
 }
 
 const RETRY_MS = 200;
@@ -48,7 +53,7 @@ export class Session {
   /** Settles when there is a connection again, or when callers should stop waiting for one. */
   #recovery: Promise<void> | null = null;
   #lastError: unknown;
-  #lastWrite: LastWrite = { request: null, reply: null };
+  #lastWrite: LastWrite = { request: null, reply: null, tenure: 0 };
   #sent = 0;
   #answered = 0;
   #patienceMs = 0;
@@ -82,6 +87,7 @@ export class Session {
   async write<Answer>(request: Request): Promise<Response<Answer>> {
     for (const start = performance.now(); ; ) {
       const client = this.#client ?? (await this.ready());
+      if (request.tenure !== undefined && request.tenure !== this.#lastWrite.tenure) throw new Lapsed();
       const number = ++this.#sent;
       try {
         const { news, ...response } = await this.#send<Answer>(client, number, request);
@@ -189,7 +195,7 @@ export class Session {
       if (this.#sent === 0) this.#patienceMs = this.#address.patienceMs;
       this.#lastWrite = answer;
       this.#client = fresh;
-      this.#events.attached(news);
+      this.#events.attached(news, answer.tenure);
       return true;
     } catch (error) {
       this.#lastError = error;

@@ -1,5 +1,7 @@
 import type { QueueId } from "../store.js";
 
+const RETRY_MS = 1000;
+
 interface Waiter {
   readonly token: number;
   wake(): void;
@@ -47,8 +49,8 @@ export class Watches {
         watch.changed = changed;
         for (const waiter of watch.waiters) if (changed > waiter.token && watch.waiters.delete(waiter)) waiter.wake();
       },
-      // The waiters look again, and so meet the failure themselves.
-      () => this.fire(queue),
+      // The waiters look again or ask again, but not in a tight loop.
+      () => setTimeout(() => this.fire(queue), RETRY_MS),
     );
     return watch;
   }

@@ -18,7 +18,7 @@ export async function consume(store, inFlight) {
   while (!store.row("t", "stop receiving")) {
     const token = store.token(Q);
     const takes = Array.from({ length: inFlight }, () => store.takeAsync(Q, "after", 0, "remove", null));
-    const taken = (await Promise.all(takes)).filter(Boolean);
+    const taken = (await Promise.all(takes)).filter((entry) => entry && entry !== "conflict");
     received.push(...taken.map(text));
     if (taken.length === 0) store.wait(Q, token, 50);
   }
@@ -31,6 +31,7 @@ export function move(store, queue) {
     for (const orphan of store.adoptOrphans(100)) store.commit(batch([release(orphan, true)]));
     const token = store.token(Q);
     const entry = takeFirst(store, "claim");
+    if (entry === "conflict") continue;
     if (entry) store.commit(batch([remove(entry, true), put(entry.bytes, { queue })], { durable: true }));
     else store.wait(Q, token, 50);
   }

@@ -139,6 +139,8 @@ describe("the PostgreSQL store in an outage", () => {
       expect(await owner.call("commit", batch([remove(held, true)]))).to.equal("conflict");
       expect(await owner.call("commit", batch([put("b")], { guards: [lease] }))).to.equal("conflict");
       expect(await owner.call("commit", batch([put("c")]))).to.equal("committed");
+      expect(await owner.call("take", 8, "after", 0, "remove", null)).to.equal("conflict");
+      expect(await owner.call("take", 8, "after", 0, "remove", null)).to.equal(null);
       expect(texts(store)).to.eql(["a", "c"]);
     });
   }

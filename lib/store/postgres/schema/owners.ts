@@ -20,7 +20,7 @@ create function bury(inout s state, who bigint) language plpgsql as $$
 begin
   s := orphan_claims(s, who);
   delete from keyed_rows where owner = who;
-  update owners set dead_since = now() where id = who;
+  update owners set dead_since = now(), tenure = s.clock where id = who;
   delete from owners where dead_since < now() - interval '1 day';
 end $$;
 
@@ -54,9 +54,10 @@ begin
     update queues set floors = array(select band::bigint << 50 from generate_series(0, 7) band);
     s.sequence := s.sequence + (1 << 28);
     s.clock := s.clock + (1 << 28);
+    update owners set tenure = s.clock;
   end if;
   select * into known from owners where id = me;
-  insert into owners (id, backend, attached_at) values (me, pg_backend_pid(), clock_timestamp())
+  insert into owners (id, backend, tenure, attached_at) values (me, pg_backend_pid(), s.clock, clock_timestamp())
   on conflict (id) do update
     set backend = excluded.backend, attached_at = excluded.attached_at, missing_since = null, dead_since = null;
   if known.request > answered and known.reply ?| '{took, adopted}' then
@@ -64,6 +65,6 @@ begin
     update owners set request = answered, reply = null where id = me;
     known.request := answered;
   end if;
-  reply := jsonb_build_object('request', known.request, 'reply', known.reply);
+  reply := jsonb_build_object('request', known.request, 'reply', known.reply, 'tenure', coalesce(known.tenure, s.clock));
 end $$;
 `;

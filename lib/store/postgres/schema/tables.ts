@@ -25,9 +25,11 @@ insert into boot values (now());
 create sequence sync_point;
 
 -- An owner keeps the reply to its last write, in case that reply is lost on the way.
+-- Its tenure is the clock when it began, or last lost what it held.
 create table owners (
   id bigint primary key,
   backend int not null,
+  tenure bigint not null,
   attached_at timestamptz not null,
   missing_since timestamptz,
   dead_since timestamptz,
