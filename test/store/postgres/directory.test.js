@@ -22,6 +22,7 @@ describe("computers that share a directory in PostgreSQL", () => {
 
     await alpha.run((host, name) => {
       host.outbox = host.info(name).Open(host.MQ_SEND_ACCESS, host.MQ_DENY_NONE);
+      host.inbox = host.reader(name);
     }, formatName);
     const sendLarge = (host) => Object.assign(new host.MSMQMessage(), { Body: Buffer.alloc(2048) }).Send(host.outbox);
     await alpha.run(sendLarge);
@@ -29,7 +30,8 @@ describe("computers that share a directory in PostgreSQL", () => {
     await eventually(async () => (await codeOf(alpha.run(sendLarge))) === "MQ_ERROR_INSUFFICIENT_RESOURCES", 5000);
 
     await beta.run((host, name) => host.info(name).Delete(), ORDERS);
-    await eventually(async () => (await codeOf(alpha.run(sendLarge))) === "MQ_ERROR_QUEUE_DELETED", 5000);
+    const look = (host) => void host.inbox.Peek({ ReceiveTimeout: 0 });
+    await eventually(async () => (await codeOf(alpha.run(look))) === "MQ_ERROR_QUEUE_DELETED", 5000);
     expect(await beta.run(lookUp, "made by beta")).to.eql([]);
   });
 

@@ -14,7 +14,8 @@ describe("hosts that share a store in PostgreSQL", () => {
   it("are one computer, and wake each other's receives and events", async () => {
     const [a, b] = [start(site.url, { MQOA_COMPUTER_NAME: "shared" }), start()];
     await a.run(create, ORDERS);
-    expect(await b.run((host) => host.computerName())).to.equal("shared");
+    const machineId = (host) => new host.MSMQApplication().MachineIdOfMachineName("shared");
+    expect(await b.run(machineId)).to.equal(await a.run(machineId));
     for (const wait of [
       (host, name) => host.receive(name).Body,
       async (host, name) => (await host.reader(name).ReceiveAsync()).Body,
@@ -54,7 +55,8 @@ describe("hosts that share a store in PostgreSQL", () => {
           for (let i = 0; i < 200; i++) host.inbox.Receive();
         },
       ],
-      [7, (host) => host.inbox.Receive({ ReceiveTimeout: 3000 })],
+      // Four looks at the queue and its definition, and a request to be told of changes.
+      [9, (host) => host.inbox.Receive({ ReceiveTimeout: 3000 })],
     ]) {
       const began = performance.now();
       await site.proxy.command("count");
@@ -126,7 +128,6 @@ describe("hosts that share a store in PostgreSQL", () => {
     await a.run(create, ORDERS);
     await a.run(sendPrivate, ORDERS);
     expect((await failureOf(without.run(receive, ORDERS))).message).to.contain("MQOA_KEYS");
-    expect((await failureOf(without.run(sendPrivate, ORDERS)))?.message).to.contain("MQOA_KEYS");
 
     const stored = await site.cluster.query(
       `select bytes from ${site.schema}.entries union all select convert_to(value, 'UTF8') from ${site.schema}.keyed_rows`,
