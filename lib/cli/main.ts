@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { messageOf } from "../model/errors.js";
 import { registerPeer } from "./peer.js";
+import { registerPort } from "./port.js";
 import { registerRun } from "./run.js";
 import { registerServe } from "./serve.js";
 
@@ -11,6 +12,7 @@ const program = new Command("mqoa").description(description).version(version).en
 
 // Every command pays for what these modules import, so each one loads its work with import() inside its action.
 registerRun(program);
+registerPort(program);
 registerServe(program);
 registerPeer(program);
 

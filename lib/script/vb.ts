@@ -32,3 +32,4 @@ export {
   VbArray,
   VbDate,
 } from "./runtime/values.js";
+export * from "./runtime/vb6/index.js";

@@ -1,0 +1,224 @@
+import type { Expression, Statement, StatementOf } from "../parser/ast.js";
+import { block, breakable } from "./blocks.js";
+import { recordingWrites, test } from "./branches.js";
+import { compare } from "./comparisons.js";
+import { boxed, convert, filled, negated, scalar, truth } from "./convert.js";
+import { isLoopVariable } from "./declarations.js";
+import { locate, translate } from "./expressions.js";
+import { attempted, heading } from "./guards.js";
+import { libraryType } from "./library.js";
+import { arithmetic } from "./operators.js";
+import { meet, type Place, type Scope, UNREACHABLE, type Value } from "./scope.js";
+import { write } from "./statements.js";
+import { braces, lines } from "./text.js";
+import {
+  classOf,
+  DOUBLE,
+  EMPTY,
+  isNumber,
+  isReference,
+  join,
+  NOTHING,
+  PENDING,
+  sameType,
+  type Type,
+  VARIANT,
+} from "./types.js";
+import { Phase } from "./unit.js";
+import { typeOf } from "./variables.js";
+
+/** Translates a loop, at whose head nothing is known of the variables that it assigns. */
+function loop(
+  scope: Scope,
+  statement: Statement,
+  kind: "do" | "for" | "while",
+  translateLoop: (writes: bigint) => string,
+): string {
+  return recordingWrites(scope, statement, (writes) => {
+    scope.facts = { ...scope.facts, filled: scope.facts.filled & ~writes, narrowed: scope.facts.narrowed & ~writes };
+    const label = `loop${scope.targets.length > 0 ? scope.targets.length + 1 : ""}`;
+    return breakable(scope, { kind, label }, () => translateLoop(writes));
+  });
+}
+
+export function doCode(scope: Scope, statement: StatementOf<"Do" | "While">): string {
+  const { condition, body } = statement;
+  const { until = false, testsLast = false } = statement.kind === "Do" ? statement : {};
+  return loop(scope, statement, statement.kind === "Do" ? "do" : "while", () => {
+    const continues = (node: Expression): Value => {
+      const holds = test(scope, node, () => translate(scope, node), until === testsLast);
+      return until ? negated(holds) : holds;
+    };
+    if (!condition || (condition.kind === "Boolean" && condition.value !== until)) {
+      const code = `while (true) ${braces(block(scope, body))}`;
+      scope.facts = UNREACHABLE;
+      return code;
+    }
+    if (testsLast) {
+      const code = block(scope, body);
+      const holds = continues(condition);
+      scope.assume(holds.whenFalse);
+      return `do ${braces(code)} while (${holds.code});`;
+    }
+    const holds = continues(condition);
+    const before = scope.facts;
+    scope.assume(holds.whenTrue);
+    const code = block(scope, body);
+    scope.facts = before;
+    scope.assume(holds.whenFalse);
+    return `while (${holds.code}) ${braces(code)}`;
+  });
+}
+
+/** Runs `translateLoop` with the variable marked as this loop's own. */
+function owning(scope: Scope, { variable }: Place, translateLoop: (isDeclaredHere: boolean) => string): string {
+  if (!variable) return translateLoop(false);
+  const isNested = scope.loopVariables.has(variable);
+  if (isNested) variable.usage.outsideLoops = true;
+  scope.loopVariables.add(variable);
+  const { assigned } = scope.facts;
+  const code = translateLoop(isLoopVariable(variable));
+  if (!isNested) scope.loopVariables.delete(variable);
+  if (isLoopVariable(variable))
+    scope.facts = { ...scope.facts, assigned: (scope.facts.assigned & ~variable.bit) | (assigned & variable.bit) };
+  return code;
+}
+
+function loopNumber(scope: Scope, node: Expression, exact = false): Value {
+  const value = scalar(
+    scope,
+    heading(scope, node, () => translate(scope, node, exact)),
+  );
+  if (value.type.kind === "pending" || value.type.kind === "date" || (exact && value.type.kind === "variant"))
+    return value;
+  if (!isNumber(value.type)) return { code: convert(scope, value, DOUBLE), type: exact ? DOUBLE : { kind: "number" } };
+  return value.type.orEmpty ? { code: filled(scope, value), type: { ...value.type, orEmpty: false } } : value;
+}
+
+const ONE: Value = { code: "1", type: { kind: "integer" }, constant: 1, isNarrowed: true };
+
+export function forCode(scope: Scope, statement: StatementOf<"For">): string {
+  const counter = locate(scope, statement.counter);
+  const exact = counter.variable?.exact ?? false;
+  const number = (node: Expression, isExact = false): Value =>
+    attempted(
+      scope,
+      () => loopNumber(scope, node, isExact),
+      () => ONE,
+    );
+  const from = number(statement.from, exact);
+  const stated = attempted(
+    scope,
+    () => loopNumber(scope, statement.to),
+    () => ({ code: "undefined", type: EMPTY }),
+  );
+  const stride = statement.step ? number(statement.step, exact) : ONE;
+
+  return owning(scope, counter, (isDeclaredHere) => {
+    // VB evaluates the limit and the step once.
+    const fixed: string[] = [];
+    const once = (value: Value, wanted: string): Value => {
+      const writes = scope.project.loopWrites.get(statement)?.bits ?? 0n;
+      if (
+        value.constant !== undefined ||
+        (value.variable && (writes & value.variable.bit) === 0n && !value.variable.isRef)
+      )
+        return value;
+      const name = scope.temporary(wanted);
+      fixed.push(`${name} = ${value.code}`);
+      return { code: name, type: value.type };
+    };
+    const [limit, step] = [once(stated, "last"), once(stride, "step")];
+    const start = write(counter, () => from);
+    const code = loop(scope, statement, "for", () => {
+      const within = (operator: "<=" | ">="): string =>
+        truth(scope, compare(scope, operator, counter.read(false), { ...limit, isLiteral: false })).code;
+      const isKnown = typeof step.constant === "number";
+      let holds = isKnown
+        ? within(Number(step.constant) < 0 ? ">=" : "<=")
+        : `${step.code} >= 0 ? ${within("<=")} : ${within(">=")}`;
+      if (limit.type.orEmpty) {
+        const name = scope.temporary("within");
+        fixed.push(`${name} = ${scope.quiet("loopTest", limit.code, ...(step === ONE ? [] : [step.code]))}`);
+        holds = `${name}(${counter.read(false).code})`;
+      }
+      const before = scope.facts;
+      const body = block(scope, statement.body);
+      scope.facts = before;
+      const advance = write(counter, () => ({
+        ...arithmetic(scope, "+", counter.read(exact), step, exact),
+        mayOverflow: false,
+      }));
+      scope.facts = before;
+      const type = counter.variable && typeOf(counter.variable);
+      const declared =
+        type && !(isNumber(type) && (from.isLiteral || !from.isNarrowed))
+          ? start.replace(" =", `: ${scope.unit.typeCode(type)} =`)
+          : start;
+      const opening = isDeclaredHere ? `let ${[declared, ...fixed.splice(0)].join(", ")}` : start;
+      return `for (${opening}; ${holds}; ${advance.replace(/ \+= 1$/, "++").replace(/ \+= \(-1\)$/, "--")}) ${braces(body)}`;
+    });
+    return lines(...fixed.map((part) => `const ${part};`), code);
+  });
+}
+
+function elementType(scope: Scope, { type }: Value): Type {
+  const target = classOf(type);
+  if (type.kind === "pending" || (type.kind === "empty" && scope.project.phase < Phase.Final)) return PENDING;
+  if (type.orEmpty || type.orNothing) return VARIANT;
+  if (type.kind === "array") return type.element;
+  return target?.kind === "library" && target.element ? libraryType(target.element) : VARIANT;
+}
+
+function items(scope: Scope, statement: StatementOf<"ForEach">): Value {
+  const group = heading(scope, statement, () => translate(scope, statement.group));
+  const type = elementType(scope, group);
+  const target = classOf(group.type);
+  const isIterable =
+    !group.type.orEmpty &&
+    !group.type.orNothing &&
+    (group.type.kind === "array" || (target?.kind === "library" && target.element));
+  return { code: isIterable ? group.code : scope.call("each", boxed(scope, group)), type };
+}
+
+export function forEachCode(scope: Scope, statement: StatementOf<"ForEach">): string {
+  const place = locate(scope, statement.element);
+  const group = attempted(
+    scope,
+    () => items(scope, statement),
+    () => ({ code: scope.quiet("unstartedLoop"), type: EMPTY }),
+  );
+  if (place.variable?.exact && group.type.kind === "variant") scope.project.learn(scope.project, "exactElements");
+
+  return owning(scope, place, (isDeclaredHere) => {
+    const isObject = (place.variable?.declared ?? place.type)?.kind === "object";
+    const assign = (value: Value): string =>
+      write(place, () => ({ ...value, isStored: true }), isObject || (isReference(value.type) && !value.type.orEmpty));
+    return loop(scope, statement, "for", () => {
+      const [before, target] = [scope.facts, scope.targets.at(-1)];
+      if (target) target.leavesBlock = !isDeclaredHere;
+      const name = scope.unit.freeName("item");
+      const first = assign({ code: name, type: group.type });
+      const id = place.variable?.id;
+      const body = block(scope, statement.body);
+      scope.facts = meet(before, scope.facts);
+      if (isDeclaredHere && place.variable) {
+        const type = typeOf(place.variable);
+        const isAssigned = place.variable.lastUsage.assignments > place.variable.lastUsage.loops;
+        place.variable.usage.loops++;
+        if (first === `${id} = ${name}` && !isAssigned && sameType(join(group.type, type), group.type))
+          return `for (const ${id} of ${group.code}) ${braces(body)}`;
+        const opening = first.replace(" =", `: ${scope.unit.typeCode(type)} =`);
+        return `for (const ${name} of ${group.code}) ${braces(lines(`${isAssigned ? "let" : "const"} ${opening};`, body))}`;
+      }
+      if (place.variable) place.variable.usage.loops++;
+      // A loop that runs out leaves its variable empty.
+      const inner = `for (const ${name} of ${group.code}) ${braces(lines(`${first};`, body))}`;
+      const isKept = place.variable && !place.variable.lastUsage.outsideLoops;
+      const ending = isKept
+        ? ""
+        : `${assign(isObject ? { code: "null", type: NOTHING } : { code: "undefined", type: EMPTY })};`;
+      return target?.isUsed ? braces(lines(inner, ending)) : lines(inner, ending);
+    });
+  });
+}

@@ -1,0 +1,360 @@
+import type { Bound } from "../parser/ast.js";
+import { allocation } from "./arrays.js";
+import { boxed, convert, letValue, setValue } from "./convert.js";
+import { constantOf } from "./names.js";
+import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
+import type { Container, Variable } from "./symbols.js";
+import { capitalized, literalCode } from "./text.js";
+import {
+  type Class,
+  classOf,
+  EMPTY,
+  isNumber,
+  isReference,
+  isVague,
+  join,
+  listOf,
+  NOTHING,
+  PENDING,
+  present,
+  type Type,
+  VARIANT,
+} from "./types.js";
+import { Phase } from "./unit.js";
+
+/** Whether it is declared with bounds, and so is allocated by its declaration. */
+export function fixedBounds({ node }: Variable): Bound[] | undefined {
+  return node?.bounds?.length ? node.bounds : undefined;
+}
+
+export function isPlainList(bounds: readonly Bound[], base: number): boolean {
+  const [first, second] = bounds;
+  return !second && (first?.lower ? first.lower.kind === "Number" && first.lower.value === 0 : base === 0);
+}
+
+/** VB6 code outside the project may use what is public, so only its declaration can say what it holds. */
+function isInferred(variable: Variable): boolean {
+  const { declared, home, parameter, procedure } = variable;
+  if (home.unit.project.cautious || parameter?.paramArray) return false;
+  if (declared.kind !== "variant" && !(declared.kind === "object" && !declared.class)) return false;
+  if (home.unit.isScript || variable.constant) return true;
+  return !variable.isPublic && variable.twins.length === 0 && (!parameter || procedure?.node.visibility === "private");
+}
+
+function arrayType(variable: Variable, declared: Type): Type {
+  const bounds = fixedBounds(variable);
+  const isList = bounds ? isPlainList(bounds, variable.home.unit.options.base) : !variable.hasOwnBounds;
+  if (declared.kind === "bytes") return isList ? declared : { kind: "array", element: { kind: "byte" }, isList };
+  if (declared.kind !== "array") return declared;
+  const { assigned, readEarly, parameter, home } = variable;
+  const isOpen = parameter ? variable.procedure?.node.visibility !== "private" : readEarly;
+  const staysList =
+    !isOpen &&
+    !home.unit.project.cautious &&
+    (assigned.kind === "pending" || (assigned.kind === "array" && assigned.isList));
+  return { ...declared, isList: bounds ? isList : staysList };
+}
+
+function inferredType(variable: Variable): Type {
+  const { assigned, declared, readEarly, home, node } = variable;
+  const { phase } = home.unit.project;
+  if (assigned.kind === "pending" && phase === Phase.Assignments) return PENDING;
+  const unsized: Type = { kind: "array", element: VARIANT, isList: false };
+  const initial = node?.bounds ? unsized : declared.kind === "object" ? NOTHING : EMPTY;
+  const type = readEarly && !variable.constant ? join(assigned, initial) : assigned;
+  const isUnknown = ["pending", "empty", "nothing"].includes(type.kind);
+  if (isUnknown && phase < Phase.Final) return type;
+  // VB6's arithmetic and comparisons depend on whether an operand is declared a Variant, so there it stays one.
+  const isAllowed = home.unit.isScript || variable.constant || isReference(type);
+  if (!isUnknown && isAllowed && !(variable.exact && isVague(type))) return type;
+  return declared.kind === "object" ? { ...declared, orNothing: true } : VARIANT;
+}
+
+/** `As New` waits for the first use to make its object. Where nothing can tell, the declaration makes it. */
+export function isEager({ node, declared, isWritten, storage }: Variable): boolean {
+  const target = node?.type?.isNew && !isWritten ? classOf(declared) : undefined;
+  if (target?.kind !== "container") return target !== undefined;
+  return storage === "local" && !target.routine("class_initialize") && !target.isDisposable;
+}
+
+export function typeOf(variable: Variable): Type {
+  const { declared, assigned, parameter } = variable;
+  const bounds = fixedBounds(variable);
+  if (parameter?.paramArray) return listOf(VARIANT);
+  if (bounds && declared.kind === "variant") return arrayType(variable, listOf(VARIANT));
+  if (isInferred(variable)) return inferredType(variable);
+  if (declared.kind !== "object") return arrayType(variable, declared);
+  if (isEager(variable)) return declared;
+  const isOpen = parameter && (parameter.optional || variable.twins.length > 0);
+  const orNothing = variable.readEarly || assigned.orNothing || assigned.kind === "nothing" || isOpen;
+  return { ...declared, orNothing: Boolean(orNothing || variable.home.unit.project.cautious) };
+}
+
+/** The value that VB gives a new variable of a type. */
+export function blank(scope: Scope, type: Type): string {
+  if (type.orEmpty) return "undefined";
+  if (isNumber(type)) return "0";
+  if (type.kind === "record") return `${scope.unit.exported(type.record.home, `new${capitalized(type.record.id)}`)}()`;
+  if (type.kind === "array") return type.isList ? "[]" : scope.quiet("unsized");
+  if (type.kind === "date") return scope.quiet("CDate", "0");
+  const blanks: Record<string, string> = { string: '""', boolean: "false", bytes: "Buffer.alloc(0)", object: "null" };
+  return blanks[type.kind] ?? "undefined";
+}
+
+export function initialValue(scope: Scope, variable: Variable): string {
+  const type = typeOf(variable);
+  const bounds = fixedBounds(variable);
+  if (bounds) return allocation(scope, type, bounds, undefined, variable).code;
+  if (variable.node?.bounds && type.kind === "variant") return scope.quiet("unsized");
+  return fixedLength(scope, variable, blank(scope, type));
+}
+
+export function fixedLength(scope: Scope, variable: Variable | undefined, code: string): string {
+  const length = variable?.node?.type?.length;
+  if (!length) return code;
+  const count = literalCode(constantOf(scope, length) ?? 0);
+  return code === '""' ? `"\\0".repeat(${count})` : scope.quiet("leftAligned", code, count);
+}
+
+export function isDisposable(target: Class | undefined): target is Class {
+  return target?.kind === "library" ? target.disposable : Boolean(target?.isDisposable);
+}
+
+/** Whether it alone holds its objects, so that they end when it lets go. */
+export function isOwner(variable: Variable): boolean {
+  const target = classOf(typeOf(variable));
+  if (!isDisposable(target) || (target.kind === "container" && target.leaksSelf)) return false;
+  return !variable.escapes && !variable.isBorrowed && !variable.parameter;
+}
+
+/** Counts a new object, which is taken off the count again if an owner receives it. */
+export function created(scope: Scope, code: string, type: Type, change = 1): Value {
+  const target = classOf(type);
+  if (target) scope.project.unowned.set(target, (scope.project.unowned.get(target) ?? 0) + change);
+  return { code, type, isFresh: true };
+}
+
+export function markEscape(scope: Scope, { variable, code }: Value): void {
+  if (variable) scope.project.learn(variable, "escapes");
+  if (code === "this") scope.project.learn(scope.container, "leaksSelf");
+}
+
+function mention(scope: Scope, variable: Variable): void {
+  const { usage } = variable;
+  const isHome = variable.procedure === scope.procedure && variable.home === scope.container;
+  usage.mentions++;
+  if (!isHome || !scope.loopVariables.has(variable)) usage.outsideLoops = true;
+  if (isHome && usage.opening && !scope.blocks.includes(usage.opening.block)) usage.opening = undefined;
+  if (!isHome && usage.opening?.block !== variable.home) usage.opening = undefined;
+  const isShared = variable.storage === "module" || variable.storage === "field";
+  if (isShared && scope.procedure) scope.project.learnBits(scope.procedure, "mentions", variable.bit);
+}
+
+export function setterName(variable: Variable): string {
+  return variable.home.unit.freeName(`set${capitalized(variable.id)}`);
+}
+
+/** `holder` is the object whose field it is, where that is not Me. */
+export function variableCode(scope: Scope, variable: Variable, holder?: string): string {
+  if (variable.storage === "field") return `${holder ?? "this"}.${variable.id}`;
+  if (variable.storage === "module") return scope.unit.exported(variable.home, variable.id);
+  return variable.isRef ? `${variable.id}.value` : variable.id;
+}
+
+function tracksAssignment(scope: Scope, variable: Variable): boolean {
+  return variable.storage === "local" || (scope.initializes & variable.bit) !== 0n;
+}
+
+function readConstant(scope: Scope, variable: Variable, isAssigned: boolean): Value {
+  const value = variable.constant && constantOf(scope, variable.constant.value, variable);
+  const type = typeOf(variable);
+  // A constant made of others must not depend on the order in which JavaScript initializes them.
+  if (scope.statement?.kind === "Const" && value !== undefined && (!isAssigned || variable.home !== scope.container)) {
+    return { code: literalCode(value), type, constant: value, isNarrowed: true };
+  }
+  if (!isAssigned) scope.project.learn(variable, "readEarly");
+  return { code: variableCode(scope, variable), type, constant: value, isNarrowed: true, isFresh: true };
+}
+
+function read(scope: Scope, variable: Variable, exact: boolean, holder: string | undefined): Value {
+  const { project, facts } = scope;
+  mention(scope, variable);
+  if (exact) project.learn(variable, "exact");
+  const isAssigned =
+    holder !== undefined ||
+    !tracksAssignment(scope, variable) ||
+    (facts.assigned & variable.bit) !== 0n ||
+    !facts.reachable;
+  if (variable.constant) return readConstant(scope, variable, isAssigned);
+  if (!isAssigned) project.learn(variable, "readEarly");
+
+  const type = typeOf(variable);
+  const code = variableCode(scope, variable, holder);
+  const isFilled = holder === undefined && facts.reachable && (facts.filled & variable.bit) !== 0n;
+  if (variable.node?.type?.isNew && !isFilled && !variable.node.bounds && (type.kind !== "object" || type.orNothing))
+    return autoInstance(scope, variable, holder);
+  if (holder !== undefined) {
+    markEscape(scope, { code, type, variable });
+    return { code, type, isNarrowed: (facts.narrowed & scope.bitOf({ code, type })) !== 0n };
+  }
+  const isNarrowed = variable.isLiteral || (facts.narrowed & variable.bit) !== 0n;
+  return { code, type: isFilled ? present(type) : type, variable, isNarrowed };
+}
+
+/** `As New` makes the object at each use that finds Nothing. */
+function autoInstance(scope: Scope, variable: Variable, holder: string | undefined): Value {
+  const target = classOf(variable.declared);
+  if (!target) throw new Untranslatable(`the class ${variable.node?.type?.name}`);
+  const type: Type = { kind: "object", class: target };
+  if (target.kind === "container") noteCall(scope, ...target.procedures.values());
+  scope.hazards++;
+  variable.usage.assignments += 2;
+  variable.usage.opening = undefined;
+  if (holder === undefined && !scope.inClosure) scope.assume({ filled: variable.bit });
+  if (!isOwner(variable)) created(scope, "", type);
+  const [code, instance] = [variableCode(scope, variable, holder), `new ${scope.unit.className(target)}()`];
+  const isImported = variable.storage === "module" && variable.home.unit !== scope.unit;
+  if (!isImported) return { code: `(${code} ??= ${instance})`, type, variable };
+  return { code: `(${code} ?? ${assignmentCode(scope, variable, instance, holder)})`, type, variable };
+}
+
+function assignmentCode(scope: Scope, variable: Variable, value: string, holder: string | undefined): string {
+  if (variable.storage !== "module" || variable.home.unit === scope.unit)
+    return `${variableCode(scope, variable, holder)} = ${value}`;
+  scope.project.learn(variable, "assignedFromOtherFile");
+  return `${scope.unit.exported(variable.home, setterName(variable))}(${value})`;
+}
+
+/** Records calls of the project's own procedures, which may read and assign shared variables. */
+export function noteCall(scope: Scope, ...callees: { mentions: bigint; writes: bigint }[]): void {
+  const { project, procedure } = scope;
+  const all = project.cautious ? (1n << BigInt(project.sharedBits)) - 1n : 0n;
+  const mentions = callees.reduce((bits, callee) => bits | callee.mentions, all);
+  const writes = callees.reduce((bits, callee) => bits | callee.writes, all);
+  scope.hazards++;
+  if (scope.facts.reachable)
+    project.learnBits(project, "earlyBits", mentions & scope.initializes & ~scope.facts.assigned);
+  scope.calledBits |= mentions;
+  scope.forget(writes);
+  scope.writes |= writes;
+  if (!procedure) return;
+  project.learnBits(procedure, "mentions", mentions);
+  project.learnBits(procedure, "writes", writes);
+}
+
+export function listenersName(variable: Variable): string {
+  return variable.home.unit.freeName(`${variable.id}Listeners`);
+}
+
+/** Learns from a value on its way into a variable, and gives the code of the value as the variable holds it. */
+export function admit(scope: Scope, variable: Variable, given: Value): Value {
+  const { project } = scope;
+  const { declared } = variable;
+  const isUntypedArray = declared.kind === "array" && given.type.kind !== "array" && given.type.kind !== "pending";
+  const mayBeNothing = declared.kind === "object" && !isReference(given.type) && given.type.kind !== "pending";
+  const isRecast =
+    declared.kind === "object" && declared.class && given.type.kind === "object" && given.type.class !== declared.class;
+  if (isUntypedArray) project.learnType(variable, { ...declared, isList: false });
+  else if (mayBeNothing || (isRecast && !classOf(given.type)))
+    project.learnType(variable, { kind: "object", orNothing: true });
+  else project.learnType(variable, given.type.kind === "body" && variable.exact ? VARIANT : given.type);
+  const type = typeOf(variable);
+  const code = type.kind === "variant" ? boxed(scope, given, variable.exact) : convert(scope, given, type);
+  const isFilled =
+    !given.type.orEmpty && !given.type.orNothing && !["empty", "nothing", "variant", "body"].includes(given.type.kind);
+  return { ...given, code: fixedLength(scope, variable, code), type: isFilled ? present(type) : type };
+}
+
+function trackOwnership(scope: Scope, variable: Variable, given: Value): void {
+  const { project } = scope;
+  if (given.type.kind === "pending" || given.type.kind === "nothing" || given.type.kind === "empty") return;
+  const source = given.variable;
+  variable.usage.fillings +=
+    scope.targets.some(({ kind }) => kind !== "switch" && kind !== "label") || scope.sections ? 2 : 1;
+  if (variable === scope.procedure?.result && source?.storage === "local") {
+    project.learn(source, "isReturned");
+    if (source.escapes || source.isBorrowed) project.learn(variable, "isBorrowed");
+    return;
+  }
+  markEscape(scope, given);
+  if (!given.isFresh) project.learn(variable, "isBorrowed");
+  else if (isOwner(variable)) created(scope, "", given.type, -1);
+}
+
+function trackAssignment(scope: Scope, variable: Variable, value: Value, isSure: boolean): void {
+  const { project, procedure, facts } = scope;
+  const { usage, bit } = variable;
+  const block = scope.blocks.at(-1);
+  const isHome = variable.procedure === procedure && variable.home === scope.container;
+  const canOpen = usage.mentions === 0 && isHome && isSure && scope.statement?.kind === "Assign";
+  if (canOpen && scope.statement && block) usage.opening = { statement: scope.statement, block };
+  mention(scope, variable);
+  usage.assignments++;
+  scope.writes |= bit;
+  project.learn(variable, "isWritten");
+  if (variable.storage !== "local" && !variable.parameter && procedure) project.learnBits(procedure, "writes", bit);
+  if (!isHome || scope.inClosure || scope.sections) project.learn(variable, "assignedOutOfSight");
+  scope.forget(bit);
+  if (!isSure) return;
+  const isImported = variable.storage === "module" && variable.home.unit !== scope.unit;
+  const isFilled = !value.type.orEmpty && !value.type.orNothing && !isImported;
+  const isLiteralType = value.type.kind === "boolean" || value.code === "null" || value.code === "undefined";
+  scope.facts = {
+    ...facts,
+    assigned: facts.assigned | bit,
+    filled: isFilled ? facts.filled | bit : facts.filled & ~bit,
+    narrowed: isLiteralType || (value.isNarrowed && !isFilled) ? facts.narrowed | bit : facts.narrowed & ~bit,
+  };
+}
+
+/** The value to assign, with whatever must happen to the object that it replaces. */
+export function incoming(scope: Scope, variable: Variable, source: Source, isSet: boolean, holder?: string): Value {
+  if (variable.constant) throw vbFault(501, variable.name);
+  const produced = source(variable.exact);
+  const given = isSet ? setValue(scope, produced) : letValue(scope, produced, typeOf(variable));
+  trackOwnership(scope, variable, given);
+  const value = admit(scope, variable, given);
+  if (variable.node?.withEvents && classOf(variable.declared)) {
+    value.code = `${holder ?? "this"}.${listenersName(variable)}.moveTo(${value.code})`;
+  }
+  const isOnlyFilling =
+    variable.lastUsage.fillings <= 1 && variable.procedure === scope.procedure && variable.home === scope.container;
+  if (!isOwner(variable) || variable.isReturned || (isOnlyFilling && given.type.kind !== "nothing")) return value;
+  const target = classOf(value.type);
+  if (target?.kind === "container") noteCall(scope, ...target.procedures.values());
+  return {
+    ...value,
+    code: scope.quiet(
+      "replacing",
+      read(scope, variable, false, holder).code.replace(/^\((\S+) \?\?.*/s, "$1"),
+      value.code,
+    ),
+  };
+}
+
+/** Assigns a value that `incoming` gave. */
+export function store(scope: Scope, variable: Variable, value: Value, holder?: string): string {
+  const current = variableCode(scope, variable, holder);
+  trackAssignment(scope, variable, value, holder === undefined && !scope.inClosure);
+  const code = assignmentCode(scope, variable, value.code, holder);
+  if (!code.startsWith(`${current} = `)) return code;
+  if (value.step?.from === current && value.step.code === value.code)
+    return `${current} ${value.step.operator}= ${value.step.by}`;
+  return code;
+}
+
+export function variablePlace(scope: Scope, variable: Variable, holder?: string): Place {
+  return {
+    variable: holder === undefined ? variable : undefined,
+    root: variable,
+    isStorage: !variable.constant && holder === undefined,
+    type: typeOf(variable),
+    read: (exact) => read(scope, variable, exact, holder),
+    write: (source, isSet) => store(scope, variable, incoming(scope, variable, source, isSet, holder), holder),
+  };
+}
+
+/** The bits of everything that a module or an instance starts without. */
+export function bitsOf(home: Container): bigint {
+  return home.variables.reduce((bits, variable) => bits | variable.bit, 0n);
+}

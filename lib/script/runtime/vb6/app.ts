@@ -1,0 +1,37 @@
+import { dirname, parse, resolve } from "node:path";
+import { WshShell } from "../../host/shell.js";
+import { stdErr } from "../../host/text-stream.js";
+import type { Variant } from "../values.js";
+
+const program = resolve(process.argv[1] ?? "node");
+
+/** The running program is the JavaScript file that Node was given. */
+export const App = {
+  Path: dirname(program),
+  EXEName: parse(program).name,
+  Title: parse(program).name,
+  /** The event log is standard error. */
+  LogEvent(message: Variant, _type?: Variant): void {
+    stdErr.WriteLine(message);
+  },
+};
+
+/** The command line as one string, with quotes around each argument that holds a space. */
+export function Command(): string {
+  return process.argv
+    .slice(2)
+    .map((argument) => (/\s/.test(argument) ? `"${argument}"` : argument))
+    .join(" ");
+}
+
+export const Environ = (name: Variant): string => new WshShell().Environment().Item(name);
+export const CurDir = (): string => process.cwd();
+
+export function Beep(): void {
+  if (process.stderr.isTTY) stdErr.Write("\x07");
+}
+
+/** The End statement. */
+export function End(): never {
+  process.exit(0);
+}

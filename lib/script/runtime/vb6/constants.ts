@@ -1,0 +1,9 @@
+export const vbUpperCase = 1;
+export const vbLowerCase = 2;
+export const vbProperCase = 3;
+export const vbUnicode = 64;
+export const vbFromUnicode = 128;
+export const vbBack = "\b";
+export const vbLogEventTypeError = 1;
+export const vbLogEventTypeWarning = 2;
+export const vbLogEventTypeInformation = 4;
