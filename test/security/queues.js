@@ -9,8 +9,6 @@ import {
   MSMQMessage,
   MSMQQueueInfo,
 } from "mqoa";
-import { currentManager } from "../../dist/com/home.js";
-import { parseFormatName } from "../../dist/model/format-name.js";
 
 export const CONNECTOR = "{0A0B0C0D-0000-4000-8000-000000000001}";
 
@@ -70,13 +68,4 @@ export function isOnDisk(folder, text) {
     const bytes = readFileSync(join(file.parentPath, file.name));
     return bytes.includes(text) || bytes.includes(text, 0, "utf16le");
   });
-}
-
-/** Admits a message as the service does one from the network. Gives why it was refused, or null. */
-export async function arrive(message) {
-  const arriving = { ...message, sentAt: Date.now(), extras: { ...message.extras, receivedFrom: "127.0.0.1" } };
-  const [failure] = await currentManager().transfer.admit([
-    { message: arriving, destination: parseFormatName(message.destination) },
-  ]);
-  return failure;
 }
