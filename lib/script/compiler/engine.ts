@@ -30,6 +30,17 @@ function parsed<Tree>(parser: (source: string) => Tree, source: string, file: st
   }
 }
 
+const MOST_KEPT = 500;
+const compiledCode = new Map<string, ReturnType<typeof compileFunction>>();
+
+/** Eval and Execute are often given the same text again. */
+function compileOnce(code: string): ReturnType<typeof compileFunction> {
+  if (compiledCode.size > MOST_KEPT) compiledCode.clear();
+  const compiled = compiledCode.get(code) ?? compileFunction(code, ["support", "externals", "engine", "frame"]);
+  compiledCode.set(code, compiled);
+  return compiled;
+}
+
 /** One VBScript program: its global names, and the compiler that adds code to it. */
 export class VbScriptEngine {
   readonly globals = new Namespace();
@@ -37,7 +48,6 @@ export class VbScriptEngine {
   private readonly me = new GlobalObject();
 
   constructor(hostFunctions: Record<string, Builtin> = {}) {
-    startCounting();
     const ownFunctions = {
       Erase: erase,
       ExecuteGlobal: (source: Variant) => this.execute(source, this.globals, this.me),
@@ -61,6 +71,7 @@ export class VbScriptEngine {
 
   /** Checks and compiles a file, and gives the function that runs it. */
   compile(source: string, file: string): () => void {
+    startCounting();
     const { body, explicit } = parsed(parse, source, file);
     return () =>
       this.run(this.globals, this.me, explicit, file, (scope, globalScope) => programCode(scope, globalScope, body));
@@ -103,13 +114,9 @@ export class VbScriptEngine {
     }
     const code = generate(scope, globalScope);
     const externals = [...unit.externals.values()].map((name, index) => `const ${name} = externals[${index}];`);
-    const header = `"use strict"; const { ${Object.keys(SUPPORT)} } = support; ${externals.join(" ")}`;
-    const compiled = compileFunction(`${header} return function () {\n${code}\n};`, [
-      "support",
-      "externals",
-      "engine",
-      "frame",
-    ]);
+    const used = Object.keys(SUPPORT).filter((name) => code.includes(name));
+    const header = `"use strict"; const { ${used} } = support; ${externals.join(" ")}`;
+    const compiled = compileOnce(`${header} return function () {\n${code}\n};`);
     return compiled(SUPPORT, [...unit.externals.keys()], this, frame).call(me);
   }
 }

@@ -201,6 +201,7 @@ export class ExpressionCompiler {
     if (callee.kind === "Member")
       assign = `assignMember(${how}, ${this.objectOf(callee)}, ${quoted(callee.key)}, ${rest}, ${name})`;
     else if (binding?.kind === "method") assign = `this.assignOwn(${how}, ${quoted(binding.key)}, ${rest})`;
+    else if (binding?.kind === "constant" && binding.code === "Err") assign = `assignTo(${how}, Err, ${rest})`;
     else if (!args) assign = `${isSet ? "storeObject" : "store"}(${this.writable(callee)}, assigned)`;
     else if (args.length === 1) assign = `assignToOne(${how}, ${this.value(callee)}, ${args}, assigned, ${name})`;
     else assign = `assignTo(${how}, ${this.value(callee)}, ${rest}, ${name})`;

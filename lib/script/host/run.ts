@@ -76,6 +76,8 @@ export async function runScript(file: string, args: string[], options: RunOption
   const jscript: JScriptEngine | undefined = needsJScript
     ? new (await import("./jscript.js")).JScriptEngine(vbscript)
     : undefined;
+  // VBScript knows its own place, and a loop under Resume Next may fail on every round.
+  if (!jscript) Error.stackTraceLimit = 0;
   const predefine = (name: string, value: Variant) => {
     vbscript.predefine(name, value);
     jscript?.predefine(name, value);

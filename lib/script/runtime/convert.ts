@@ -1,6 +1,7 @@
 import { dateText, parseDate } from "./date-text.js";
 import { scalar } from "./dispatch.js";
 import { vbError } from "./errors.js";
+import { rememberingLast } from "./remember.js";
 import {
   daysOf,
   isArray,
@@ -14,7 +15,7 @@ import {
   VbDate,
 } from "./values.js";
 
-const DECIMAL = /^([+-]?)\s*\$?\s*([+-]?)(\d[\d,]*(?:\.\d*)?|\.\d+)(?:[ed]([+-]?\d+))?\s*([+-]?)$/i;
+const DECIMAL = /^([+-]?)\s*(?:\$\s*)?([+-]?)(\d[\d,]*(?:\.\d*)?|\.\d+)(?:[ed]([+-]?\d+))?\s*([+-]?)$/i;
 const RADIX = /^&(?:h([\da-f]+)|o?([0-7]+))$/i;
 
 /** The number that text spells, as US English writes it, or NaN. */
@@ -120,11 +121,13 @@ export function CDate(value: Variant): Date {
 /** At most `digits` significant digits, with an exponent only where they would not do. */
 function numberText(value: number, digits: number): string {
   if (isLong(value) && digits > 9) return String(value);
+  const rounded = value.toPrecision(digits);
+  if (Math.abs(value) >= 0.0001 && !rounded.includes("e")) return String(Number(rounded));
   const [mantissa = "", exponentText = ""] = value.toExponential(digits - 1).split("e");
   const exponent = Number(exponentText);
   const significant = mantissa.replace(/\.?0*$/, "");
   const decimals = significant.replace(/\D/g, "").length - 1 - exponent;
-  if (exponent < digits && (exponent >= -4 || decimals <= digits)) {
+  if (exponent < digits && decimals <= digits) {
     return Number(`${significant}e${exponent}`).toFixed(Math.max(decimals, 0));
   }
   return `${significant}E${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
@@ -155,11 +158,14 @@ export function textOfBytes(bytes: Uint8Array): string {
   return bytes.length % 2 === 0 ? text : text + String.fromCharCode(bytes.at(-1) ?? 0) + ODD_BYTE;
 }
 
-export function bytesOfText(value: Variant): Buffer {
-  if (Buffer.isBuffer(value)) return value;
-  const pieces = CStr(value).split(ODD_BYTE);
-  const bytes = pieces.map((piece) => Buffer.from(piece, "utf16le"));
+const encode = rememberingLast((text) => {
+  const bytes = text.split(ODD_BYTE).map((piece) => Buffer.from(piece, "utf16le"));
   return Buffer.concat(bytes.map((piece, index) => (index < bytes.length - 1 ? piece.subarray(0, -1) : piece)));
+});
+
+/** The result must not be changed. */
+export function bytesOfText(value: Variant): Buffer {
+  return Buffer.isBuffer(value) ? value : encode(CStr(value));
 }
 
 /** A condition, where Null counts as false. */

@@ -11,6 +11,17 @@ function chosen(option: Variant, usual: boolean): boolean {
   return CLng(option) === USE_DEFAULT ? usual : CLng(option) !== 0;
 }
 
+const formatters = new Map<string, Intl.NumberFormat>();
+
+function formatter(digits: number, useGrouping: boolean): Intl.NumberFormat {
+  const key = `${digits} ${useGrouping}`;
+  const made =
+    formatters.get(key) ??
+    new Intl.NumberFormat("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits, useGrouping });
+  formatters.set(key, made);
+  return made;
+}
+
 function numberFormat(style: { scale: number; prefix: string; suffix: string; parentheses: boolean }) {
   return (
     value: Variant,
@@ -24,12 +35,7 @@ function numberFormat(style: { scale: number; prefix: string; suffix: string; pa
     const number = Number((CDbl(value) * style.scale).toPrecision(15));
     const places = atLeast(-1, decimals) < 0 ? 2 : CLng(decimals);
     const digits = Math.min(places, 20);
-    const options = {
-      minimumFractionDigits: digits,
-      maximumFractionDigits: digits,
-      useGrouping: chosen(grouping, true),
-    };
-    const plain = Math.abs(number).toLocaleString("en-US", options) + "0".repeat(places - digits);
+    const plain = formatter(digits, chosen(grouping, true)).format(Math.abs(number)) + "0".repeat(places - digits);
     const text = style.prefix + (hasZero ? plain : plain.replace(/^0\./, ".")) + style.suffix;
     if (number >= 0 || !/[1-9]/.test(plain)) return text;
     return hasParentheses ? `(${text})` : `-${text}`;

@@ -2,6 +2,7 @@ import { decodeText } from "../source.js";
 import { bytesOfText, CLng, CStr, textOfBytes, unlessNull } from "./convert.js";
 import { scalar } from "./dispatch.js";
 import { vbError } from "./errors.js";
+import { rememberingLast } from "./remember.js";
 import { itemsOf, Null, type OrNull, type Variant, VbArray } from "./values.js";
 
 /** A count or a position, which must be at least `least`. */
@@ -28,7 +29,7 @@ function mapCase(text: string, change: (text: string) => string): string {
 
 const toLower = (text: string) => text.toLowerCase();
 const toUpper = (text: string) => text.toUpperCase();
-export const lowerCase = (text: string): string => mapCase(text, toLower);
+export const lowerCase = rememberingLast((text) => mapCase(text, toLower));
 
 function trimStart(text: string): string {
   let start = 0;

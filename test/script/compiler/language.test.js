@@ -155,9 +155,10 @@ describe("On Error Resume Next", () => {
       Err.Clear
       Err.Raise vbObjectError + 1, "Orders", "No stock"
       WScript.Echo Hex(Err), Err.Source, Err.Description
+      Err = 7 : WScript.Echo Err.Number
       On Error GoTo 0
       WScript.Echo Err.Number`);
-    expect(lines).to.deep.equal(["11 Division by zero", "then", "body 451", "80040001 Orders No stock", "0"]);
+    expect(lines).to.deep.equal(["11 Division by zero", "then", "body 451", "80040001 Orders No stock", "7", "0"]);
   });
 
   it("catches endless recursion and endless strings", () => {
