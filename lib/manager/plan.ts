@@ -71,10 +71,14 @@ export class Plan implements Batch {
       if (this.#afterwards) for (const action of this.#afterwards.values()) action();
       return true;
     }
-    if (outcome !== "conflict") return null;
+    return outcome === "conflict" && !this.wasOutOfDate() ? false : null;
+  }
+
+  /** Reads again the definitions that the plan relied on, and tells whether any has changed. */
+  wasOutOfDate(): boolean {
     for (const queue of this.#reliedOn) queue.reload();
     const used = new Set(this.guards);
-    return this.#reliedOn.every((queue) => used.has(queue.guard)) ? false : null;
+    return !this.#reliedOn.every((queue) => used.has(queue.guard));
   }
 }
 
@@ -96,11 +100,23 @@ export function entryFor(queue: QueueId, message: Message, expiresAt: number, pl
 
 export type Decision = (plan: Plan) => void;
 
+function decided(manager: QueueManager, decide: Decision, now: number): Plan {
+  for (;;) {
+    const plan = new Plan(manager, now);
+    try {
+      decide(plan);
+      return plan;
+    } catch (error) {
+      // A refusal, over a quota for one, must not rest on an old definition.
+      if (!plan.wasOutOfDate()) throw error;
+    }
+  }
+}
+
 /** Has the rules decide, and commits. False if an entry was not as they found it; nothing has changed then. */
 export function commit(manager: QueueManager, decide: Decision, now = Date.now()): boolean {
   for (;;) {
-    const plan = new Plan(manager, now);
-    decide(plan);
+    const plan = decided(manager, decide, now);
     const result = plan.conclude(manager.store.commit(plan));
     if (result !== null) return result;
   }
@@ -108,8 +124,7 @@ export function commit(manager: QueueManager, decide: Decision, now = Date.now()
 
 export async function commitAsync(manager: QueueManager, decide: Decision, now = Date.now()): Promise<boolean> {
   for (;;) {
-    const plan = new Plan(manager, now);
-    decide(plan);
+    const plan = decided(manager, decide, now);
     const result = plan.conclude(await manager.store.commitAsync(plan));
     if (result !== null) return result;
   }
