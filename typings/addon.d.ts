@@ -46,11 +46,8 @@ declare namespace MqoaNative {
 
     /** Becomes an owner, and opens the gate. */
     join(): void;
-    /** May be nested. */
-    lock(): void;
-    unlock(): void;
-    /** Throws if the control file's mapping has failed. */
-    checkControl(): void;
+    /** Runs `work` with the store's lock held. May be nested. */
+    locked<T>(work: () => T): T;
     controlFaulted(): boolean;
     hasOrphans(): boolean;
     /** Pairs of queue and key. */

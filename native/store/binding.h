@@ -142,9 +142,15 @@ inline void BindOwners(Binder& bind) {
     for (auto [owner, count] : engine.index.holdings) next = std::max<double>(next, owner + 1);
     engine.control->Join([&](uint32_t owner) { return engine.index.holdings.count(owner); });
   });
-  bind("lock", [](Engine& engine, Arguments) { engine.control->Lock(); });
-  bind("unlock", [](Engine& engine, Arguments) { engine.control->Unlock(); });
-  bind("checkControl", [](Engine& engine, Arguments) { engine.control->CheckMapping(); });
+  // The lock is given back here, since JavaScript that is terminated or out of stack runs no `finally`.
+  bind("locked", [](Engine& engine, Arguments info) {
+    std::shared_ptr<Control> control = engine.control;
+    Locked locked(*control);
+    control->CheckMapping();
+    napi_value result = nullptr;
+    napi_call_function(info.Env(), info.This(), info[0], 0, nullptr, &result);
+    return Napi::Value(info.Env(), result);
+  });
   bind("controlFaulted", [](Engine& engine, Arguments) { return engine.control->mapping->Faulted(); });
   bind("hasOrphans", [](Engine& engine, Arguments) { return !engine.DeadHolders().empty(); });
   bind("orphanEntries", [](Engine& engine, Arguments info) {

@@ -84,6 +84,7 @@ struct Chore {
 
   // It is not synced: a torn one fails its checksum and is passed over.
   void SaveCheckpoint() const {
+    std::lock_guard<std::mutex> alone(control->checkpointMutex);
     std::string path = control->folder.path + "/checkpoint";
     std::string draft = path + "." + std::to_string(control->owner);
     try {

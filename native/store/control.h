@@ -142,6 +142,7 @@ class Control {
   uint32_t owner = kOpener;
   // The kernel reports a failed write once to each open file, so two threads must not sync through one at a time.
   std::mutex syncMutex;
+  std::mutex checkpointMutex;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -55,7 +55,7 @@ struct Index {
     Slot slot;
     switch (frame.kind) {
       case kCopy:
-        Erase(frame.queue, frame.key, slot);
+        if (Move(frame)) break;
         [[fallthrough]];
       case kPut:
         Insert(frame.queue,
@@ -140,6 +140,14 @@ struct Index {
     Count(queue, slot, 1);
   }
 
+  // A copy of an entry that is already here differs from it only in its position.
+  bool Move(const Frame& frame) {
+    auto queue = queues.find(frame.queue);
+    if (queue == queues.end()) return false;
+    auto& states = queue->second.states;
+    return std::any_of(states, states + kStateCount, [&](Slots& slots) { return slots.Move(frame.key, applied); });
+  }
+
   bool Erase(uint32_t id, uint64_t key, Slot& erased) {
     auto queue = queues.find(id);
     if (queue == queues.end()) return false;
@@ -154,11 +162,19 @@ struct Index {
   // A row's payload is its name, whose length stands where an entry has its queue, and then its value.
   void ApplyRow(const Frame& frame, std::string_view payload) {
     std::string_view name = payload.substr(0, frame.queue);
-    if (auto old = rows.find(name); old != rows.end()) {
-      Hold(old->second.owner, name.size() + old->second.value.size(), -1);
-      rows.erase(old);
+    auto place = rows.lower_bound(name);
+    if (place == rows.end() || place->first != name) {
+      place = rows.emplace_hint(place, name, Row{});
+    } else {
+      Hold(place->second.owner, name.size() + place->second.value.size(), -1);
     }
-    if (frame.kind == kSet) AddRow(name, {std::string(payload.substr(name.size())), frame.key, applied, frame.owner});
+    if (frame.kind == kDelete) return void(rows.erase(place));
+    Row& row = place->second;
+    row.value = payload.substr(name.size());
+    row.version = frame.key;
+    row.position = applied;
+    row.owner = frame.owner;
+    Hold(row.owner, payload.size(), 1);
   }
 
   void Hold(uint32_t owner, uint64_t length, int64_t sign) {

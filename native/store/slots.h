@@ -133,6 +133,14 @@ class Slots {
     page.Insert(slot);
   }
 
+  bool Move(uint64_t key, uint64_t position) {
+    if (!Find(kAt, key)) return false;
+    Page& page = pages[PageFor(key)];
+    page.Unshare();
+    page.LowerBound(key)->position = position;
+    return true;
+  }
+
   bool Erase(uint64_t key, Slot& erased) {
     size_t index = PageFor(key);
     if (index == pages.size()) return false;

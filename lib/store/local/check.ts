@@ -7,7 +7,7 @@ import { Folder, ignoring, type Segment } from "./folder.js";
 import { Among, Field, HEADER_BYTES, Kind, MAX_ENTRY_BYTES, Result, SEEK_AFTER, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { join, type LocalStoreOptions, withLog } from "./open.js";
-import { inChunks, survey } from "./recovery.js";
+import { exclusively, inChunks, survey } from "./recovery.js";
 import type { Space } from "./space.js";
 import { Stage } from "./stage.js";
 import { Writer } from "./writer.js";
@@ -80,7 +80,7 @@ export function salvageStore(folder: string, options: LocalStoreOptions = {}): S
     const { whole, bad, highestSequence } = readEntries(log);
     keepCopies(log.folder, bad);
     if (damage.length > 0) writer.skipNumbers(highestSequence, COUNTER_GAP);
-    writer.exclusively(() => {
+    exclusively(log, () => {
       const stage = new Stage();
       for (const { queue, key } of bad.flatMap(({ entry }) => entry ?? []))
         stage.addEntryChange(Kind.Discard, queue, key);

@@ -17,6 +17,7 @@ import {
 import { codeOf } from "./folder.js";
 import { Among, Field, Flag, Kind, Result, SEEK_AFTER, SEEK_AT, SEEK_BEFORE, Status } from "./format.js";
 import type { Log } from "./log.js";
+import { exclusively } from "./recovery.js";
 import { Rows } from "./rows.js";
 import type { Space } from "./space.js";
 import { Stage } from "./stage.js";
@@ -113,7 +114,7 @@ export class LocalStore implements Store {
   }
 
   adoptOrphans(limit: number): Entry[] {
-    return this.#upToDate(() => (this.#engine.hasOrphans() ? this.#writer.exclusively(() => this.#adopt(limit)) : []));
+    return this.#upToDate(() => (this.#engine.hasOrphans() ? exclusively(this.#log, () => this.#adopt(limit)) : []));
   }
 
   commit(batch: Batch): Outcome {
@@ -188,10 +189,7 @@ export class LocalStore implements Store {
   }
 
   tidy(): void {
-    this.#upToDate(() => {
-      this.#writer.exclusively(() => {});
-      this.#space.tidy();
-    });
+    this.#upToDate(() => this.#space.tidy());
   }
 
   close(): void {

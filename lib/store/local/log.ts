@@ -52,14 +52,10 @@ export class Log {
 
   /** Runs `work` with the lock held and the index up to date. */
   locked<T>(work: () => T): T {
-    this.engine.lock();
-    try {
-      this.engine.checkControl();
+    return this.engine.locked(() => {
       if (this.engine.catchUp() !== Status.Done) this.#whileSegmentsRetire(() => this.#advance(true));
       return work();
-    } finally {
-      this.engine.unlock();
-    }
+    });
   }
 
   /** Maps and reads everything anew. Call under the lock. */

@@ -41,7 +41,8 @@ export function findTail(log: Log): void {
   shared[Field.Head] = log.segments.at(-1)?.base ?? 0;
   shared[Field.Synced] = synced;
   shared[Field.CheckpointAt] = checkpointAt;
-  shared[Field.Life] = Math.random();
+  // Whatever an earlier life wrote lies after the tail that it found, so no two lives that left a trace are alike.
+  shared[Field.Life] = tail + 1;
   shared[Field.Scarce] = 1;
   if (tail > 0) log.checkWhole(engine.catchUp() === Status.Done);
 }
@@ -56,6 +57,14 @@ export function removeLeftovers({ folder, shared }: Log): void {
 
 export function needsRepair({ shared }: Log): boolean {
   return !shared[Field.Clean] || shared[Field.Failures] !== shared[Field.FailuresRepaired];
+}
+
+/** Runs `work` under the lock, in a store that is fit to be written. */
+export function exclusively<T>(log: Log, work: () => T): T {
+  return log.locked(() => {
+    if (needsRepair(log)) repair(log);
+    return work();
+  });
 }
 
 /** For after a power cut, a death under the lock, or a failed write or sync. Call under the lock. */

@@ -1,6 +1,7 @@
 import { isFull } from "./folder.js";
 import { Field, HEADER_BYTES, Result, Status } from "./format.js";
 import type { Log } from "./log.js";
+import { exclusively } from "./recovery.js";
 
 export const SEGMENT_BYTES = 16 * 1024 * 1024;
 const SMALL_SEGMENT_BYTES = 256 * 1024;
@@ -50,10 +51,11 @@ export class Space {
   /** A little compaction, in step with the traffic. The slow parts are left to another thread. */
   upkeep(): void {
     const { shared, engine, folder } = this.#log;
-    const scarce = this.#log.locked(() => {
+    const scarce = exclusively(this.#log, () => {
       const budget = Math.max(4 * this.step, 2 * shared[Field.Debt]);
       shared[Field.Debt] = 0;
-      this.#compact(budget, 2);
+      // A small store puts up with more waste, rather than copy its rows again and again.
+      this.#compact(budget, 2, Math.min(engine.liveBytes(), this.#segmentBytes / 2));
       return shared[Field.Scarce] === 1 && !this.#fillReserve(0);
     });
     if (scarce || folder.intercept) this.#doChores(this.#checkpointIsDue(4), false);
@@ -63,14 +65,15 @@ export class Space {
   /** Compacts as far as is worth it, and waits for the result. */
   tidy(): void {
     const { engine, shared } = this.#log;
-    this.#log.locked(() => {
+    exclusively(this.#log, () => {
       const garbage = this.#log.applied - engine.logStart() - engine.liveBytes();
       if (garbage > engine.liveBytes() / 4 + this.step) this.#beginOutOfReserve(0);
     });
     const end = shared[Field.Head];
-    while (engine.logStart() < end && this.#log.locked(() => this.#compact(COPY_STEP_BYTES, 1.25))) this.finish();
+    while (engine.logStart() < end && exclusively(this.#log, () => this.#compact(COPY_STEP_BYTES, 1.25, 0)))
+      this.finish();
     this.finish();
-    this.#log.locked(() => this.#fillReserve(0));
+    exclusively(this.#log, () => this.#fillReserve(0));
   }
 
   /** Copies forward all that is live, and removes every segment that there is now. Call under the lock. */
@@ -190,11 +193,12 @@ export class Space {
     return false;
   }
 
-  /** Works on the oldest segments while the log is over `ratio` times what is live. Says whether more is to do. */
-  #compact(budget: number, ratio: number): boolean {
+  /** Works on the oldest segments while the log is over `ratio` times what is live, plus `slack`. True if it still is. */
+  #compact(budget: number, ratio: number, slack: number): boolean {
     const { engine, shared } = this.#log;
     const wasteful = (): boolean =>
-      engine.logStart() < shared[Field.Head] && this.#log.applied - engine.logStart() > ratio * engine.liveBytes();
+      engine.logStart() < shared[Field.Head] &&
+      this.#log.applied - engine.logStart() > ratio * engine.liveBytes() + slack;
     const end = this.#log.applied + budget;
     while (wasteful() && this.#log.applied < end) {
       if (!this.#retireOldest(end - this.#log.applied)) return false;

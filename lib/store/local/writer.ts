@@ -1,6 +1,6 @@
 import { Field, Result, Status } from "./format.js";
 import type { Log } from "./log.js";
-import { needsRepair, repair } from "./recovery.js";
+import { exclusively, needsRepair, repair } from "./recovery.js";
 import type { Space } from "./space.js";
 import { Stage } from "./stage.js";
 
@@ -67,17 +67,9 @@ export class Writer {
     return status < Status.RowsChanged ? status : this.retry(status, call);
   }
 
-  /** Runs `work` under the lock, in a store that is fit to be written. */
-  exclusively<T>(work: () => T): T {
-    return this.#log.locked(() => {
-      if (needsRepair(this.#log)) repair(this.#log);
-      return work();
-    });
-  }
-
   /** A counter that is in steady use reserves ever larger blocks, so that few calls have to sync. */
   reserve(name: string, count: number): number {
-    return this.exclusively(() => {
+    return exclusively(this.#log, () => {
       const { floor, named } = this.#counters();
       const counters = new Map(named);
       const save = (counter: Counter, durable: boolean): void =>
@@ -99,7 +91,7 @@ export class Writer {
 
   /** Moves every counter on, past any reservation that salvage may have lost. */
   skipNumbers(highestSequence: number, gap: number): void {
-    this.exclusively(() => {
+    exclusively(this.#log, () => {
       const { floor, named } = this.#counters();
       const limits = new Map(named.map(([name, { limit }]) => [name, limit]));
       limits.set(SEQUENCE, Math.max(limits.get(SEQUENCE) ?? 0, highestSequence) + 64 * gap);
@@ -148,7 +140,7 @@ export class Writer {
   /** A repair writes again all that was not synced, so after one that succeeds the outcome is known. */
   #syncAgain(): void {
     try {
-      this.exclusively(() => this.#log.engine.sync());
+      exclusively(this.#log, () => this.#log.engine.sync());
     } catch (error) {
       throw this.#log.folder.unsynced(error);
     }
