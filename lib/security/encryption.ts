@@ -73,7 +73,7 @@ export class BodyCipher {
   constructor(private readonly keys: ExchangeKeys) {}
 
   encrypt(clear: Message, publicKey: Buffer): Message {
-    const sessions = this.keys.isNewest(publicKey) ? this.ownSessions : this.otherSessions;
+    const sessions = this.keys.isCurrent(publicKey) ? this.ownSessions : this.otherSessions;
     let session = sessions.get(clear.destination);
     if (!session?.serves(publicKey, clear.sentAt)) {
       session = new Session(clear.destination, publicKey);

@@ -96,6 +96,12 @@ export class KeyFolder {
     this.write(name, file, renameSync);
   }
 
+  /** For a file that is not there just after `create`, such as a link that leads nowhere. */
+  vanished(name: string): MSMQError {
+    const reason = `The key file ${join(this.path, name + SUFFIX)} can be neither read nor made.`;
+    return new MSMQError("MQ_ERROR_CANNOT_CREATE_CERT_STORE", reason);
+  }
+
   private write(name: string, file: KeyFile, publish: (from: string, to: string) => void): void {
     const draft = join(this.path, `.${randomUUID()}.tmp`);
     try {

@@ -27,12 +27,9 @@ export class PersonalStore {
     const name = internalName(sid);
     const known = this.loaded.get(name);
     // Another process that replaces the certificate also unregisters it.
-    const current = known && this.registry.standing(known.certificate)?.users.includes(sid) ? known : this.load(name);
-    if (current === null) {
-      this.save("create", name, newCredential(sid, "RSA-2048"));
-      return this.internal(sid);
-    }
-    if (current !== known) this.registry.registerIfNew(current.certificate, sid);
+    const isRegistered = known && this.registry.standing(known.certificate)?.users.includes(sid);
+    const current = isRegistered ? known : (this.load(name) ?? this.createInternal(sid));
+    if (!isRegistered) this.registry.registerIfNew(current.certificate, sid);
     const expired = current.certificate.validTo < Date.now();
     return expired && !this.registry.standing(current.certificate)?.revoked ? this.renewInternal(sid) : current;
   }
@@ -75,6 +72,15 @@ export class PersonalStore {
   kindOf(sid: string, { fingerprint }: Certificate): "internal" | "imported" | null {
     if (this.load(externalPrefix(sid) + fingerprint)) return "imported";
     return this.load(internalName(sid))?.certificate.fingerprint === fingerprint ? "internal" : null;
+  }
+
+  private createInternal(sid: string): Credential {
+    const name = internalName(sid);
+    this.save("create", name, newCredential(sid, "RSA-2048"));
+    // Another process's may have won.
+    const credential = this.load(name);
+    if (credential) return credential;
+    throw this.folder.vanished(name);
   }
 
   private save(how: "create" | "replace", name: string, { privateKey, certificate }: Credential): void {

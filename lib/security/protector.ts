@@ -1,6 +1,7 @@
 import { MQCERT_REGISTER_ALWAYS, MQCERT_REGISTER_IF_NOT_EXIST } from "../model/constants.js";
 import { MSMQError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
+import type { RowStore } from "../store/rows.js";
 import { type Credential, parseCertificate } from "./certificate.js";
 import { CertificateAdmin } from "./certificate-admin.js";
 import { readCertificate } from "./certificate-files.js";
@@ -9,7 +10,7 @@ import { ExchangeKeys } from "./exchange-keys.js";
 import { localCaller } from "./identity.js";
 import { KeyFolder } from "./key-folder.js";
 import { PersonalStore } from "./personal-store.js";
-import { Registry, type Rows } from "./registry.js";
+import { Registry } from "./registry.js";
 import { type SignatureForm, sign } from "./signature.js";
 import { type Verdict, verify, verifyAll } from "./verifier.js";
 
@@ -28,12 +29,13 @@ export class Protector {
   private readonly keys: ExchangeKeys;
   private readonly cipher: BodyCipher;
 
-  constructor({ keysFolder, directory }: { keysFolder: string; directory: Rows }) {
+  /** `store` is the queue manager's own, and `directory` may be shared with other computers. */
+  constructor({ keysFolder, directory, store }: { keysFolder: string; directory: RowStore; store?: RowStore }) {
     const folder = new KeyFolder(keysFolder);
     this.registry = new Registry(directory);
     this.personalStore = new PersonalStore(folder, this.registry);
     this.certificates = new CertificateAdmin(this.registry, this.personalStore);
-    this.keys = new ExchangeKeys(folder);
+    this.keys = new ExchangeKeys(folder, store);
     this.cipher = new BodyCipher(this.keys);
   }
 

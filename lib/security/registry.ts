@@ -1,8 +1,7 @@
-import type { Row, Store } from "../store/store.js";
+import { editRows, type RowStore, Table } from "../store/rows.js";
+import type { Row } from "../store/store.js";
 import { BoundedMap } from "./cache.js";
 import { type Certificate, parseCertificate } from "./certificate.js";
-
-export type Rows = Pick<Store, "row" | "rows" | "commit">;
 
 /** What the directory says of one certificate. */
 export interface Standing {
@@ -19,7 +18,8 @@ interface Listing extends Standing {
   readonly certificate: string;
 }
 
-const TABLE = "certificates";
+/** By fingerprint. */
+const LISTINGS = new Table<Listing>("certificates");
 const CACHED_LISTINGS = 256;
 const UNLISTED: Standing = { users: [], trusted: false, revoked: false };
 
@@ -29,18 +29,18 @@ export class Registry {
     CACHED_LISTINGS,
   );
 
-  constructor(private readonly directory: Rows) {}
+  constructor(private readonly directory: RowStore) {}
 
   /** Null for a certificate that was never listed. */
   standing(certificate: Certificate): Standing | null {
-    const row = this.directory.row(TABLE, certificate.fingerprint);
+    const row = this.directory.row(LISTINGS.name, certificate.fingerprint);
     return row && this.listing(row);
   }
 
   list(): Certificate[] {
-    return this.directory
-      .rows(TABLE)
-      .map((row) => parseCertificate(Buffer.from(this.listing(row).certificate, "base64")));
+    return LISTINGS.values(this.directory).map(({ certificate }) =>
+      parseCertificate(Buffer.from(certificate, "base64")),
+    );
   }
 
   register(certificate: Certificate, sid: string): void {
@@ -75,17 +75,11 @@ export class Registry {
 
   private change(certificate: Certificate, changes: (standing: Standing) => Partial<Standing>): void {
     const key = certificate.fingerprint;
-    for (;;) {
-      const row = this.directory.row(TABLE, key);
-      const standing = row ? this.listing(row) : UNLISTED;
-      const listing: Listing = { ...standing, ...changes(standing), certificate: certificate.der.toString("base64") };
-      const outcome = this.directory.commit({
-        operations: [{ kind: "set", table: TABLE, key, value: JSON.stringify(listing), owned: false }],
-        guards: [{ table: TABLE, key, version: row?.version ?? 0 }],
-        limits: [],
-        durable: true,
-      });
-      if (outcome === "committed") return;
-    }
+    editRows(this.directory, (rows) => {
+      const standing = rows.read(LISTINGS, key) ?? UNLISTED;
+      rows.write(
+        LISTINGS.set(key, { ...standing, ...changes(standing), certificate: certificate.der.toString("base64") }),
+      );
+    });
   }
 }

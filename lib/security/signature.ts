@@ -1,4 +1,4 @@
-import { createSign } from "node:crypto";
+import { sign as signBytes } from "node:crypto";
 import {
   MQMSG_AUTH_LEVEL_SIG10,
   MQMSG_AUTH_LEVEL_SIG20,
@@ -46,10 +46,10 @@ export function sign(message: Message, authLevel: number, form: SignatureForm, c
   let signature: Buffer;
   if (form === "xml") {
     const info = signedInfo(message, hash, certificate);
-    signature = signatureElement(info, createSign(hash).update(info).sign(privateKey));
+    signature = signatureElement(info, signBytes(hash, Buffer.from(info), privateKey));
   } else {
     const kind = kindOf(message, authLevel, form);
-    const value = createSign(hash).update(signedFields(message, kind)).update(message.body).sign(privateKey);
+    const value = signBytes(hash, Buffer.concat([signedFields(message, kind), message.body]), privateKey);
     signature = Buffer.concat([Uint8Array.of(kind), value]);
   }
   if (hash === "sha256") message.hashAlgorithm = MQMSG_CALG_SHA_256;

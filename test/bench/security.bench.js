@@ -108,8 +108,9 @@ async function signatures(keyType, algorithm, counts, targets = {}) {
   );
 }
 
-await signatures("RSA-2048", "rsa2048", { sends: 1000, checks: 100 * BATCH }, { single: 0.9, batch: 2, send: 0.85 });
+// P-256 goes first: its many more sends a second leave the code compiled, as in a sender that has run for a while.
 await signatures("P-256", "ecdsap256", { sends: 2000, checks: 12 * BATCH });
+await signatures("RSA-2048", "rsa2048", { sends: 1000, checks: 100 * BATCH }, { single: 0.9, batch: 2, send: 0.85 });
 
 for (const [size, bytes, count] of [
   ["256 B", 256, 50_000],

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect } from "chai";
 import { describe, it } from "mocha";
-import { expectError, fullMessage, newFolder, newProtector, openssl } from "./support.js";
+import { expectError, fullMessage, memoryRows, newFolder, newProtector, openssl } from "./support.js";
 
 const CORRUPTED = "MQ_ERROR_CORRUPTED_SECURITY_DATA";
 
 describe("private bodies", () => {
   const keys = join(newFolder(), "keys");
-  const receiver = newProtector(undefined, keys);
+  const receiver = newProtector(keys);
   const sender = newProtector();
   const sealed = (changes) => sender.encrypt(fullMessage(changes), receiver.publicKey());
 
@@ -48,7 +48,7 @@ describe("private bodies", () => {
   });
 
   it("never uses a key with a nonce twice, across queues, senders and hours", () => {
-    const senders = [sender, newProtector(undefined, keys)];
+    const senders = [sender, newProtector(keys)];
     const pairs = Array.from({ length: 600 }, (_, index) => {
       const sentAt = Date.now() + (index % 100 === 0 ? 7_200_000 : 0);
       const clear = fullMessage({ destination: `queue ${index % 3}`, sentAt });
@@ -87,7 +87,7 @@ describe("private bodies", () => {
 describe("key files", () => {
   it("are private, and so is their folder", () => {
     const keys = join(newFolder(), "apart", "keys");
-    const protector = newProtector(undefined, keys);
+    const protector = newProtector(keys);
     protector.publicKey();
     protector.signingContext();
     expect(statSync(keys).mode & 0o777).to.equal(0o700);
@@ -98,7 +98,7 @@ describe("key files", () => {
     const keys = join(newFolder(), "keys");
     const program = `
       import { newProtector } from ${JSON.stringify(new URL("support.js", import.meta.url))};
-      const protector = newProtector(undefined, process.argv[1]);
+      const protector = newProtector(process.argv[1]);
       console.log(protector.publicKey().toString("hex"), protector.signingContext().certificate.fingerprint);`;
     const run = () => promisify(execFile)(process.execPath, ["--input-type=module", "-e", program, keys]);
     const outputs = await Promise.all([run(), run(), run(), run()]);
@@ -108,15 +108,28 @@ describe("key files", () => {
 
   it("open old messages after a rotation, until the old file is removed", () => {
     const keys = newFolder();
-    const [running, rotating] = [newProtector(undefined, keys), newProtector(undefined, keys)];
+    const store = memoryRows();
+    const [running, rotating] = [newProtector(keys, store), newProtector(keys, store)];
     const before = running.encrypt(fullMessage(), running.publicKey());
     const after = rotating.encrypt(fullMessage(), rotating.rotateKey());
     for (const message of [before, after]) expect(running.decrypt(message).body.toString()).to.equal("pay 100");
-    expect(running.publicKey()).to.deep.equal(rotating.publicKey());
     rmSync(join(keys, "exchange-000001.pem"));
-    const later = newProtector(undefined, keys);
+    const later = newProtector(keys, store);
+    expect(later.publicKey()).to.deep.equal(rotating.publicKey());
     expectError(() => later.decrypt(before), CORRUPTED);
     expect(later.decrypt(after).body.toString()).to.equal("pay 100");
+  });
+
+  it("are not made afresh by a host that shares the store but lacks them, unless it rotates", () => {
+    const [store, empty] = [memoryRows(), newFolder()];
+    const [first, second] = [newProtector(newFolder(), store), newProtector(empty, store)];
+    const message = first.encrypt(fullMessage(), first.publicKey());
+    for (const work of [() => second.publicKey(), () => second.decrypt(message, true)]) {
+      expectError(work, "MQ_ERROR_CANNOT_OPEN_CERT_STORE", /MQOA_KEYS.*exchange-000001.pem/);
+    }
+    expect(readdirSync(empty)).to.deep.equal([]);
+    expect(second.rotateKey()).to.deep.equal(second.publicKey());
+    expect(readdirSync(empty)).to.deep.equal(["exchange-000002.pem"]);
   });
 
   for (const [name, change, cause] of [
@@ -126,10 +139,10 @@ describe("key files", () => {
     it(`one ${name} is named, and not replaced`, () => {
       const keys = newFolder();
       const path = join(keys, "exchange-000001.pem");
-      newProtector(undefined, keys).publicKey();
+      newProtector(keys).publicKey();
       const text = change(readFileSync(path, "latin1"));
       writeFileSync(path, text);
-      expectError(() => newProtector(undefined, keys).publicKey(), CORRUPTED, cause);
+      expectError(() => newProtector(keys).publicKey(), CORRUPTED, cause);
       expect(readFileSync(path, "latin1")).to.equal(text);
     });
   }

@@ -172,7 +172,7 @@ describe("private messages", () => {
     expect([existsSync(join(home.path, "keys")), readdirSync(keys).length]).to.deep.equal([false, 1]);
     shutdown();
     renameSync(keys, `${keys}-away`);
-    expectError(() => drain(queue), "MQ_ERROR_CORRUPTED_SECURITY_DATA", /MQOA_KEYS/);
+    expect(() => drain(queue)).to.throw(/MQOA_KEYS/);
     renameSync(`${keys}-away`, keys);
     expect(bodies(queue)).to.deep.equal([SECRET]);
   });

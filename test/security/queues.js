@@ -66,6 +66,6 @@ export function isOnDisk(folder, text) {
   const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   return files.some((file) => {
     const bytes = readFileSync(join(file.parentPath, file.name));
-    return bytes.includes(text) || bytes.includes(text, 0, "utf16le");
+    return bytes.includes(text) || bytes.includes(Buffer.from(text, "utf16le"));
   });
 }

@@ -46,8 +46,8 @@ export function expectError(work, code, text = /./) {
   expect(work).to.throw(text).with.property("code", code);
 }
 
-/** A directory of one table, for tests of the cryptography alone. */
-export function memoryDirectory() {
+/** A store of one table, for tests of the cryptography alone. */
+export function memoryRows() {
   const rows = new Map();
   let version = 0;
   return {
@@ -60,8 +60,8 @@ export function memoryDirectory() {
   };
 }
 
-export function newProtector(directory = memoryDirectory(), keysFolder = join(newFolder(), "keys")) {
-  return new Protector({ keysFolder, directory });
+export function newProtector(keysFolder = join(newFolder(), "keys"), store = memoryRows()) {
+  return new Protector({ keysFolder, directory: memoryRows(), store });
 }
 
 /** A message in which every field that can be signed is set. */
