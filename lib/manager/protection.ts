@@ -51,7 +51,7 @@ export class Protection {
       );
     }
     // Under this computer's key even in an outgoing queue, so that journal copies and dead letters can be read here.
-    if (message.privLevel && !message.extras.symmetricKey) parcel.message = seal(this.manager, message);
+    if (message.privLevel && !message.extras.symmetricKey) parcel.message = this.manager.protector.seal(message);
   }
 
   #sign(message: Message, { authLevel, context }: Signing, isSrmp: boolean): void {
@@ -76,11 +76,6 @@ export class Protection {
     this.#listElements ??= new Set(extras.destinationList.split(","));
     return this.#listElements.has(destination);
   }
-}
-
-/** Encrypts the body under this computer's own key. */
-function seal(manager: QueueManager, clear: Message): Message {
-  return manager.protector.encrypt(clear, manager.protector.publicKey());
 }
 
 function badSignature(reason: string): Flaw {

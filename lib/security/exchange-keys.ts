@@ -33,11 +33,16 @@ export class ExchangeKeys {
 
   /** SPKI DER. The first key is made on first use. */
   publicKey(): Buffer {
-    if (this.current && Math.abs(Date.now() - this.checkedAt) <= ROTATION_NOTICED_MS) return this.current;
     return this.findCurrent() ?? this.adopt(this.list().at(-1)?.generation ?? 1);
   }
 
-  /** Whether this is the very buffer that `publicKey` last gave. */
+  /** As `publicKey`, but quick: it may be a moment behind another process's rotation. */
+  recentPublicKey(): Buffer {
+    const isRecent = Math.abs(Date.now() - this.checkedAt) <= ROTATION_NOTICED_MS;
+    return (isRecent && this.current) || this.publicKey();
+  }
+
+  /** Whether this is the very buffer that was last given. */
   isCurrent(publicKey: Buffer): boolean {
     return publicKey === this.current;
   }

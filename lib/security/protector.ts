@@ -73,6 +73,11 @@ export class Protector {
     return this.cipher.encrypt(clear, destinationPublicKey);
   }
 
+  /** As `encrypt`, under this queue manager's own key. */
+  seal(clear: Message): Message {
+    return this.cipher.encrypt(clear, this.keys.recentPublicKey());
+  }
+
   /** A copy with the clear body. An `arriving` message must also be for the destination that it names. */
   decrypt(message: Message, arriving = false): Message {
     return this.cipher.decrypt(message, arriving);

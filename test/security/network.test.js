@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { expect } from "chai";
 import { afterEach, beforeEach, describe, it } from "mocha";
@@ -78,15 +79,22 @@ describe("security between computers", () => {
       await alpha.stop();
       await beta.stop();
       const replays = captured.splice(0).map(({ port, chunks }) => ({ isHttp: port === beta.ports.http, chunks }));
+      const replayTo = async ({ ports }) => {
+        for (const { isHttp, chunks } of replays) {
+          const socket = connect(isHttp ? ports.http : ports.tcp, "127.0.0.1").resume();
+          await once(socket.end(Buffer.concat(chunks)), "close");
+        }
+      };
       await connectThem();
-      for (const { isHttp, chunks } of replays) {
-        const socket = connect(isHttp ? beta.ports.http : beta.ports.tcp, "127.0.0.1");
-        await new Promise((resolve) =>
-          socket.on("close", resolve).on("error", resolve).resume().end(Buffer.concat(chunks)),
-        );
-      }
+      await replayTo(beta);
       alpha.send(name, { Label: "next", AuthLevel: 1 });
       expect((await beta.receive(QUEUE))[0].Label).to.equal("next");
+
+      // The replay was sound: a computer that has not seen the message takes it.
+      const fresh = network.computer("beta");
+      fresh.create(QUEUE);
+      await replayTo(await fresh.serve());
+      expect((await fresh.receive(QUEUE))[0].Label).to.equal("once");
     });
   }
 
@@ -103,8 +111,8 @@ describe("security between computers", () => {
   it("PRIV-3, PRIV-8: a private body is clear neither on the wire nor on either disk", async () => {
     const { FormatName } = beta.create(QUEUE, { PrivLevel: 2 });
     trustAlpha(currentUserSid());
-    alpha.meet(beta);
     await connectThem();
+    alpha.meet(beta);
     alpha.send(FormatName, { Body: SECRET, Label: "open label", PrivLevel: 3, AuthLevel: 1, Journal: MQMSG_JOURNAL });
     const sealed = alpha.run(() => encryptBody(FormatName, Buffer.from(SECRET)));
     alpha.send(FormatName, { ...sealed, PrivLevel: 3, ConnectorTypeGuid: CONNECTOR });
