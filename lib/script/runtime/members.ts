@@ -1,12 +1,13 @@
 // Finds the members of JavaScript objects, so that scripts can name them in any letter case.
 import type { EventEmitter } from "node:events";
 import { type ClassDescription, TYPE_LIBRARY } from "../../com/type-library.js";
+import { CStr } from "./convert.js";
 import { applyTo, scalar } from "./dispatch.js";
 import { vbError } from "./errors.js";
 import { fromBody, fromForeign, toBody, toForeign } from "./foreign.js";
 import { release, retain } from "./lifetime.js";
 import { type Argument, DEFAULT_MEMBER, dereference, HostObject, type Member, type Members } from "./objects.js";
-import { asLong, isObject, type Variant } from "./values.js";
+import { asLong, isObject, Null, type Variant } from "./values.js";
 
 type Properties = Record<string, unknown>;
 
@@ -25,6 +26,15 @@ const HOST_PROPERTY: Crossing = {
 function foreignCrossing(type: string | undefined): Crossing {
   return { argument: (argument) => toForeign(dereference(argument)), result: (value) => fromForeign(value, type) };
 }
+
+/** A date or a number assigned to a String property is spelt as VB spells it. */
+const TEXT_PROPERTY: Crossing = {
+  ...AS_IS,
+  argument(argument) {
+    const value = dereference(argument);
+    return value === Null ? null : CStr(value);
+  },
+};
 
 function property(name: string, writable: boolean, crossing: Crossing): Member<Properties> {
   const get = (self: Properties, args: Argument[]) => {
@@ -106,7 +116,9 @@ function reflect(object: object): Members {
     const signature = described?.methods[name];
     let member: Member<Properties>;
     if (typeof value !== "function") {
-      const crossing = isHost ? HOST_PROPERTY : foreignCrossing(described?.properties[name]);
+      const type = described?.properties[name];
+      const foreign = type === "String" ? TEXT_PROPERTY : foreignCrossing(type);
+      const crossing = isHost ? HOST_PROPERTY : foreign;
       member = property(name, Boolean(set ?? writable), crossing);
     } else if (isHost) member = method(object, name, value.length, Infinity, AS_IS);
     else member = method(object, name, 0, signature ? signature.length - 1 : Infinity, foreignCrossing(signature?.[0]));

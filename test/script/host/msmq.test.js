@@ -29,7 +29,7 @@ describe("MSMQ's objects in VBScript", () => {
     Hex(AscW(Carried(ChrW(&HD800)))) => String D800
     TypeName(sent.Id) & LenB(sent.Id) & UBound(sent.Id) & TypeName(sent.Id(0)) => String Byte()2019Byte
     sent.CorrelationId = sent.Id => Boolean False
-    sent.Label => String 12
+    sent.Label => String 1/2/2024 3:04:05 AM
     sent.priority => Long 3
     info.IsTransactional => Integer 0
     TypeName(info.Open(32, 0)) => String MSMQQueue
@@ -39,7 +39,7 @@ describe("MSMQ's objects in VBScript", () => {
     info.Open(1, 0, 0) => error 450
     info.Open("x", 0) => error 13
   `,
-    `${QUEUE}Set sent = CreateObject("MSMQ.MSMQMessage") : sent.Label = 12 : sent.Send info.Open(2, 0) : Received`,
+    `${QUEUE}Set sent = CreateObject("MSMQ.MSMQMessage") : sent.Label = #1/2/2024 3:04:05# : sent.Send info.Open(2, 0) : Received`,
   );
 
   it("closes a queue with its last reference, so that it can be opened exclusively", () => {
