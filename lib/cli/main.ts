@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { messageOf } from "../model/errors.js";
 import { registerPeer } from "./peer.js";
 import { registerPort } from "./port.js";
+import { registerRemote } from "./remote.js";
 import { registerRun } from "./run.js";
 import { registerServe } from "./serve.js";
 
@@ -15,6 +16,7 @@ registerRun(program);
 registerPort(program);
 registerServe(program);
 registerPeer(program);
+registerRemote(program);
 
 try {
   await program.parseAsync();

@@ -11,6 +11,7 @@ interface ServeOptions {
   readonly tcpPort: Port;
   readonly httpPort: Port;
   readonly httpsPort: Port;
+  readonly remotePort: Port;
   readonly consolePort: Port;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
@@ -47,6 +48,7 @@ export function registerServe(program: Command): void {
     .addOption(portOption("tcp", "the port for MSMQ's binary protocol", 1801))
     .addOption(portOption("http", "the port for SRMP over HTTP", 1880))
     .addOption(portOption("https", "the port for SRMP over HTTPS", "off"))
+    .addOption(portOption("remote", "the port for remote reading and management, usually 1882", "off"))
     .addOption(portOption("console", "the port for the console and metrics", 1881))
     .option("--tls-cert <file>", "this computer's certificate chain, in PEM")
     .option("--tls-key <file>", "its private key, in PEM")
@@ -69,13 +71,16 @@ async function serve(options: ServeOptions): Promise<void> {
   const [{ startService }, { pino }] = await Promise.all([import("../net/service.js"), import("pino")]);
   const port = (value: Port) => (value === "off" ? undefined : value);
   const read = (path: string | undefined) => (path === undefined ? undefined : readFileSync(path));
+  const { remotePort } = options;
   const service = await startService({
     listen: options.listen,
     advertise: options.advertise,
     tcpPort: port(options.tcpPort),
     httpPort: port(options.httpPort),
     httpsPort: port(options.httpsPort),
-    consolePort: port(options.consolePort),
+    parts: {
+      remote: remotePort === "off" ? undefined : (await import("../net/remote/start.js")).remoteReading(remotePort),
+    },
     tls: { cert: read(options.tlsCert), key: read(options.tlsKey), authorities: read(options.tlsCa) },
     allow: options.allow,
     peers: options.peer,

@@ -18,6 +18,9 @@ import { subqueueId } from "./subqueues.js";
 
 /** Another computer's part in a coordinated transaction. It commits after this computer has, so nothing is lost. */
 export interface Participant {
+  /** Throws if the part is lost already, while this computer can still abort. */
+  prepare(): void;
+  prepareAsync(): Promise<void>;
   commit(): void;
   commitAsync(): Promise<void>;
   abort(): void;
@@ -62,6 +65,11 @@ export class Transaction {
 
   get isActive(): boolean {
     return this.#outcome === undefined;
+  }
+
+  /** What it holds in memory, roughly. */
+  get bytes(): number {
+    return this.#bytes;
   }
 
   assertActive(): void {
@@ -171,23 +179,25 @@ export class Transaction {
   commit(): void {
     const manager = this.#startCommit();
     try {
+      for (const participant of this.#participants) participant.prepare();
       if (manager && !commit(manager, this.#decide)) throw claimsLost();
     } catch (error) {
       this.#failCommit(error);
     }
     this.#forget();
-    for (const participant of this.#participants) participant.commit();
+    commitEach(this.#participants);
   }
 
   async commitAsync(): Promise<void> {
     const manager = this.#startCommit();
     try {
+      for (const participant of this.#participants) await participant.prepareAsync();
       if (manager && !(await commitAsync(manager, this.#decide))) throw claimsLost();
     } catch (error) {
       this.#failCommit(error);
     }
     this.#forget();
-    for (const participant of this.#participants) await participant.commitAsync();
+    if (this.#participants.length > 0) await Promise.all(this.#participants.map((each) => each.commitAsync()));
   }
 
   #failCommit(error: unknown): never {
@@ -213,6 +223,16 @@ export class Transaction {
     this.#held = [];
     this.#parcels = [];
     this.#first = undefined;
+  }
+}
+
+/** One that fails does not keep the others from committing. */
+function commitEach(participants: readonly Participant[], from = 0): void {
+  if (from === participants.length) return;
+  try {
+    participants[from]?.commit();
+  } finally {
+    commitEach(participants, from + 1);
   }
 }
 

@@ -13,7 +13,7 @@ export function cancelled(cause: string): MSMQError {
 const INTERRUPTIBLE = Symbol.for("mqoa.interruptible");
 
 /** A blocked thread never runs its SIGINT listeners, so with any there, Ctrl-C would do nothing. */
-function interruptibly(sleep: () => void): void {
+export function interruptibly(sleep: () => void): void {
   Reflect.set(globalThis, INTERRUPTIBLE, sleep);
   try {
     new Script(`globalThis[Symbol.for("${INTERRUPTIBLE.description}")]()`).runInThisContext({ breakOnSigint: true });

@@ -34,7 +34,8 @@ export interface ServiceOptions {
   readonly tcpPort?: number;
   readonly httpPort?: number;
   readonly httpsPort?: number;
-  readonly consolePort?: number;
+  /** Further listeners, by name. Each starts its own, and gives its port. */
+  readonly parts?: Readonly<Record<string, Part | undefined>>;
   /** In PEM. `authorities` are trusted for outgoing HTTPS, in place of the system's. */
   readonly tls?: { readonly cert?: Buffer; readonly key?: Buffer; readonly authorities?: Buffer };
   /** Addresses and ranges that may send, beside the known computers; loopback by default. */
@@ -49,8 +50,11 @@ export interface ServiceOptions {
   readonly log?: Logger;
 }
 
+export type Part = (context: ServiceContext) => Promise<number>;
+
 export interface Service {
   readonly ports: Ports;
+  readonly partPorts: Readonly<Record<string, number>>;
   /** Closes every connection and the store. Nothing is lost: what was not acknowledged is sent again. */
   stop(): Promise<void>;
 }
@@ -97,10 +101,12 @@ export async function startService(options: ServiceOptions = {}): Promise<Servic
     const onStop = (work: () => void | Promise<void>) => void cleanups.push(work);
     const context: ServiceContext = { options, manager, log, listeners, tasks, presence, advertised, onStop };
     const ports = await startTransfer(context, limits);
+    const partPorts: Record<string, number> = {};
+    for (const [name, start] of Object.entries(options.parts ?? {})) if (start) partPorts[name] = await start(context);
     await tasks.every(DIRECTORY_INTERVAL_MS, "publish this computer's endpoints", () => presence.announce());
-    log.info({ computer: manager.computer.name, store: manager.location, address, ports }, "listening");
+    log.info({ computer: manager.computer.name, store: manager.location, address, ports, partPorts }, "listening");
     let stopped: Promise<void> | undefined;
-    return { ports, stop: () => (stopped ??= stopAll().then(() => log.info("stopped"))) };
+    return { ports, partPorts, stop: () => (stopped ??= stopAll().then(() => log.info("stopped"))) };
   } catch (error) {
     await stopAll();
     throw error;
