@@ -21,6 +21,8 @@ export class Plan implements Batch {
   constructor(
     readonly manager: QueueManager,
     readonly now: number,
+    /** A first try takes it that there is room, and leaves it to the store to say otherwise. */
+    private readonly isFirstTry: boolean,
   ) {}
 
   /** Makes the plan conflict if the queue's definition is no longer the one known. */
@@ -46,17 +48,20 @@ export class Plan implements Batch {
    * Gives the number of bytes that are missing; 0 if it fits.
    */
   claimRoom(put: Put, queues: readonly QueueId[] | null, maxBytes: number): number {
-    const { store } = this.manager;
     const key = queues?.[0] ?? 0;
     this.#freeBytes ??= new Map();
     const known = this.#freeBytes.get(key);
-    const free =
-      known ?? maxBytes - (queues?.reduce((sum, id) => sum + store.usage(id).bytes, 0) ?? store.usage().bytes);
+    const free = known ?? (this.isFirstTry ? Number.POSITIVE_INFINITY : maxBytes - this.#bytesIn(queues));
     const left = free - put.head.length - put.body.length;
     if (left < 0) return -left;
     if (known === undefined) this.limits.push({ queues, maxBytes });
     this.#freeBytes.set(key, left);
     return 0;
+  }
+
+  #bytesIn(queues: readonly QueueId[] | null): number {
+    const { store } = this.manager;
+    return queues ? queues.reduce((sum, id) => sum + store.usage(id).bytes, 0) : store.usage().bytes;
   }
 
   /** Runs once for each topic, if the plan is committed. */
@@ -100,9 +105,9 @@ export function entryFor(queue: QueueId, message: Message, expiresAt: number, pl
 
 export type Decision = (plan: Plan) => void;
 
-function decided(manager: QueueManager, decide: Decision, now: number): Plan {
+function decided(manager: QueueManager, decide: Decision, now: number, isFirstTry: boolean): Plan {
   for (;;) {
-    const plan = new Plan(manager, now);
+    const plan = new Plan(manager, now, isFirstTry);
     try {
       decide(plan);
       return plan;
@@ -115,16 +120,16 @@ function decided(manager: QueueManager, decide: Decision, now: number): Plan {
 
 /** Has the rules decide, and commits. False if an entry was not as they found it; nothing has changed then. */
 export function commit(manager: QueueManager, decide: Decision, now = Date.now()): boolean {
-  for (;;) {
-    const plan = decided(manager, decide, now);
+  for (let isFirstTry = true; ; isFirstTry = false) {
+    const plan = decided(manager, decide, now, isFirstTry);
     const result = plan.conclude(manager.store.commit(plan));
     if (result !== null) return result;
   }
 }
 
 export async function commitAsync(manager: QueueManager, decide: Decision, now = Date.now()): Promise<boolean> {
-  for (;;) {
-    const plan = decided(manager, decide, now);
+  for (let isFirstTry = true; ; isFirstTry = false) {
+    const plan = decided(manager, decide, now, isFirstTry);
     const result = plan.conclude(await manager.store.commitAsync(plan));
     if (result !== null) return result;
   }

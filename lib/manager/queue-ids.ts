@@ -9,6 +9,9 @@ export const SYSTEM_QUEUE_IDS: Readonly<Record<SystemQueue, QueueId>> = {
   REFUSED: 4,
 };
 
+/** Never holds an entry. It is woken when an outgoing queue is made. */
+export const OUTGOING_NEWS: QueueId = 5;
+
 const ROLES = ["queue", "journal", "subqueue", "outgoing"] as const;
 const FIRST_ID = 16;
 

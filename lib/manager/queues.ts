@@ -15,6 +15,7 @@ import {
   MQSEC_GET_QUEUE_PERMISSIONS,
   MQSEC_GET_QUEUE_PROPERTIES,
   MQSEC_SET_QUEUE_PROPERTIES,
+  MQSEC_TAKE_QUEUE_OWNERSHIP,
   type SecurityDescriptor,
 } from "../security/permissions.js";
 import { editRows } from "../store/rows.js";
@@ -179,18 +180,20 @@ export class Queues {
 
   security(name: QueueName, caller: Caller): SecurityDescriptor {
     const { security } = this.#findDefined(name, "asked for its permissions").record;
-    if (security.owner !== caller.sid) requireRights(name.text, security, caller, MQSEC_GET_QUEUE_PERMISSIONS);
+    requireRights(name.text, security, caller, MQSEC_GET_QUEUE_PERMISSIONS);
     return security;
   }
 
-  /** The owner can always do this, and whoever has opened the store can make themselves the owner of its queues. */
-  setSecurity(name: QueueName, security: SecurityDescriptor, caller: Caller): void {
+  /** Whoever has opened the store can always make themselves the owner of its queues. */
+  setSecurity(name: QueueName, change: Partial<SecurityDescriptor>, caller: Caller): void {
     const found = this.#findDefined(name, "given permissions");
     this.#change(name, found, (record) => {
-      const takesOwnership = found.id !== null && security.owner === caller.sid && caller === this.manager.caller;
-      if (record.security.owner !== caller.sid && !takesOwnership) {
-        requireRights(name.text, record.security, caller, MQSEC_CHANGE_QUEUE_PERMISSIONS);
-      }
+      const security = { ...record.security, ...change };
+      const reclaims = found.id !== null && change.owner === caller.sid && caller === this.manager.caller;
+      const rights =
+        (change.entries ? MQSEC_CHANGE_QUEUE_PERMISSIONS : 0) |
+        (security.owner === record.security.owner ? 0 : MQSEC_TAKE_QUEUE_OWNERSHIP);
+      if (!reclaims) requireRights(name.text, record.security, caller, rights || MQSEC_GET_QUEUE_PERMISSIONS);
       return { security };
     });
   }

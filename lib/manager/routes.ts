@@ -6,7 +6,7 @@ import { editRows, Table } from "../store/rows.js";
 import type { QueueId } from "../store/store.js";
 import type { KnownQueue } from "./definitions.js";
 import type { QueueManager } from "./manager.js";
-import { newQueueId } from "./queue-ids.js";
+import { newQueueId, OUTGOING_NEWS } from "./queue-ids.js";
 import { type QueueName, unsupportedName } from "./resolver.js";
 
 export interface OutgoingQueue {
@@ -102,7 +102,7 @@ export class Routes {
         const existing = rows.read(OUTGOING, key);
         if (existing) return existing;
         const made = { id: newQueueId(store, "outgoing"), formatName, paused: false };
-        rows.write(OUTGOING.set(key, made));
+        rows.write(OUTGOING.set(key, made), { kind: "wake", queue: OUTGOING_NEWS });
         return made;
       },
       { durable: false },
