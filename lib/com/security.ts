@@ -61,8 +61,7 @@ export function setQueueSecurity(queue: string, security: Partial<SecurityDescri
   const change =
     typeof security === "string" ? sddl().parseSddl(security) : descriptors().checkSecurityChange(security);
   const manager = currentManager();
-  const { owner = getQueueSecurity(queue).owner, entries = getQueueSecurity(queue).entries } = change;
-  manager.queues.setSecurity(queueName(toText(queue, "queue")), { owner, entries }, manager.caller);
+  manager.queues.setSecurity(queueName(toText(queue, "queue")), change, manager.caller);
 }
 
 /** The RSA key, as SPKI DER, under which session keys are wrapped for a computer: by default this one. */

@@ -61,7 +61,7 @@ export function isListElement({ destination, extras }: Message): boolean {
   return extras.destinationList?.toLowerCase().split(",").includes(destination.toLowerCase()) ?? false;
 }
 
-/** What a signed message claims, and the check that would prove it. */
+/** @internal What a signed message claims, and the check that would prove it. */
 export interface Claim {
   readonly level: number;
   readonly certificate: Certificate;
@@ -70,7 +70,7 @@ export interface Claim {
 
 export const MISMATCH = "The signature does not match the message.";
 
-/** The claim, or why the signature is bad on its face. */
+/** @internal The claim, or why the signature is bad on its face. */
 export function claimOf(message: Message, signature: Buffer): Claim | string {
   const { hashAlgorithm } = message;
   if (hashAlgorithm !== MQMSG_CALG_SHA_256 && hashAlgorithm !== MQMSG_CALG_SHA_512) {

@@ -1,6 +1,7 @@
 // Signing and verifying beside `openssl speed` and node:crypto, and private messages beside clear ones.
 import { execFileSync } from "node:child_process";
 import { createPublicKey, verify } from "node:crypto";
+import { currentManager } from "../../dist/com/home.js";
 import {
   MQ_DENY_NONE,
   MQ_RECEIVE_ACCESS,
@@ -8,8 +9,7 @@ import {
   MSMQMessage,
   MSMQQueueInfo,
   renewInternalCertificate,
-} from "mqoa";
-import { currentManager } from "../../dist/com/home.js";
+} from "../../dist/index.js";
 import { newMessage } from "../../dist/model/message.js";
 import { claimOf } from "../../dist/security/signature.js";
 import { rate, report, scratch, sideBySide } from "./harness.js";

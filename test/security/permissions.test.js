@@ -113,11 +113,27 @@ describe("queue permissions", () => {
     expect(getQueueSddl(open.FormatName)).to.equal(`O:${OTHER}D:(A;;0xf003f;;;WD)`);
   });
 
+  it("SEC-1: changing the entries and changing the owner are separate rights", () => {
+    // An administrator may always change the owner.
+    const isRoot = process.geteuid() === 0;
+    for (const [right, allowed, denied] of [
+      ["WO", "O:S-1-22-1-4343", "D:(A;;GA;;;WD)"],
+      ["WD", "D:(A;;GA;;;WD)", isRoot ? null : "O:S-1-22-1-4343"],
+    ]) {
+      const { FormatName } = createQueue(right);
+      setQueueSecurity(FormatName, `O:${OTHER}D:(A;;RC${right};;;${ME})`);
+      if (denied) expectError(() => setQueueSecurity(FormatName, denied), DENIED);
+      setQueueSecurity(FormatName, allowed);
+      expect(getQueueSddl(FormatName)).to.include(allowed.replace("GA", "0xf003f"));
+    }
+  });
+
   it("whoever opens the store can take back a queue that shuts everyone out", () => {
     const { FormatName } = createQueue("locked");
     setQueueSecurity(FormatName, `O:${OTHER}D:`);
     expectError(() => setQueueSecurity(FormatName, "D:(A;;GA;;;WD)"), DENIED, new RegExp(OTHER));
-    setQueueSecurity(FormatName, `O:${ME}D:(A;;GA;;;${ME})`);
+    setQueueSecurity(FormatName, `O:${ME}`);
+    setQueueSecurity(FormatName, `D:(A;;GA;;;${ME})`);
     expect(permitted({ FormatName })).to.deep.equal(Object.keys(ACTIONS));
   });
 
