@@ -1,5 +1,6 @@
 // The service's way into the rules: what becomes of outgoing messages, and admitting those from the network.
 import {
+  MQMSG_CLASS_NACK_BAD_SIGNATURE,
   MQMSG_CLASS_NACK_COULD_NOT_ENCRYPT,
   MQMSG_CLASS_NACK_Q_EXCEED_QUOTA,
   MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT,
@@ -11,7 +12,7 @@ import { type FormatName, parseFormatName } from "../model/format-name.js";
 import type { Guid } from "../model/guid.js";
 import { deadline, MAX_MESSAGE_BYTES, type Message } from "../model/message.js";
 import { LONGEST_TRANSIT, verifiedSender } from "./acknowledgments.js";
-import { type Arrival, admit, admitMulticast } from "./admission.js";
+import { type Arrival, admit, admitMulticast, type Flaw } from "./admission.js";
 import type { KnownQueue } from "./definitions.js";
 import { type Failure, fail } from "./failures.js";
 import type { QueueManager } from "./manager.js";
@@ -45,6 +46,11 @@ const MAX_OUTGOING_QUEUES = 4096;
 const TOO_LATE: Failure = {
   messageClass: MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT,
   reason: "its MaxTimeToReachQueue had run out when it arrived; if that is a surprise, compare the computers' clocks",
+};
+const MISDIRECTED: Flaw = {
+  messageClass: MQMSG_CLASS_NACK_BAD_SIGNATURE,
+  reason: "it was signed for a computer that is not known to be this one; if it is, give that name with --advertise",
+  isDoubt: true,
 };
 const TOO_LARGE: Failure = {
   messageClass: MQMSG_CLASS_NACK_Q_EXCEED_QUOTA,
@@ -105,18 +111,12 @@ export class Transfer {
       places.set(message.destination, place);
       // A body that came in the clear is not private, whatever it claims.
       if (!message.extras.symmetricKey) message.privLevel = 0;
-      if (message.authenticatedAs && !this.#wasSignedToComeHere(place.destination, message))
-        message.authenticatedAs = 0;
+      const isMisdirected = message.authenticatedAs !== 0 && !this.#wasSignedToComeHere(place.destination, message);
+      if (isMisdirected) message.authenticatedAs = 0;
+      const flaw = isMisdirected ? MISDIRECTED : (flaws[index] ?? null);
       if (message.ack && message.adminQueue && !this.mayReportTo(message.adminQueue)) message.ack = 0;
       const { destination, queue } = place;
-      return {
-        message,
-        sender: verifiedSender(message),
-        flaw: flaws[index] ?? null,
-        origin: "network",
-        destination,
-        queue,
-      };
+      return { message, sender: verifiedSender(message), flaw, origin: "network", destination, queue };
     });
   }
 

@@ -63,7 +63,8 @@ export class History {
 
   /** Records the message. False if it was recorded before. */
   add({ message, flaw }: Incoming): boolean {
-    const certificate = message.extras.signature && !flaw ? message.extras.senderCertificate : undefined;
+    const certificate =
+      message.extras.signature && (!flaw || flaw.isDoubt) ? message.extras.senderCertificate : undefined;
     // A stream keeps its own order, but no signature covers a message's place in it. The null GUID is nobody's id.
     if (!certificate && (message.transaction || message.sourceMachine === NULL_GUID)) return true;
     const row = this.#rows.get(certificate ? keyOf(message, certificate) : this.#unsignedKey(message));
