@@ -126,7 +126,10 @@ function classCode(outer: Scope, node: StatementOf<"Class">): string {
   return `defineClass({ name: ${quoted(node.name)}, fields: [${fieldList}], methods: [${methodList}] })`;
 }
 
-/** Top-level code. Its variables go into the scope's namespace, and its procedures and classes are global. */
+/**
+ * Code that makes a program's declarations and returns the function that runs its statements. Its variables go into
+ * the scope's namespace, and its procedures and classes are global.
+ */
 export function programCode(scope: Scope, globalScope: Scope, body: Statement[]): string {
   const statements = flatten(body);
   const globalSlot = (key: string) => globalScope.ownSlot(key);
@@ -157,5 +160,5 @@ export function programCode(scope: Scope, globalScope: Scope, body: Statement[])
       `${globalSlot(node.key)}.declareCode(${quoted(node.kind.toLowerCase())}, ${code}, ${quoted(node.name)});`,
     );
   }
-  return `${setUp.join("\n")}\n${framed(scope, body, statements, () => "")}`;
+  return `${setUp.join("\n")}\nreturn () => { ${framed(scope, body, statements, () => "")} };`;
 }

@@ -30,6 +30,15 @@ function parsed<Tree>(parser: (source: string) => Tree, source: string, file: st
   }
 }
 
+/** Code that a procedure executes sees the procedure's variables, then its class's members, then the globals. */
+function scopesOf(unit: Unit, frame: Namespace): { scope: Scope; globalScope: Scope } {
+  const globalScope = new Scope(unit, null, unit.globals);
+  if (!(frame instanceof Frame)) return { scope: globalScope, globalScope };
+  const classScope = new Scope(unit, globalScope, null);
+  for (const [key, binding] of frame.members ?? []) classScope.bindings.set(key, binding);
+  return { scope: new Scope(unit, classScope, frame), globalScope };
+}
+
 const MOST_KEPT = 500;
 const compiledCode = new Map<string, ReturnType<typeof compileFunction>>();
 
@@ -69,23 +78,22 @@ export class VbScriptEngine {
     return slot instanceof Slot && slot.meaning === "procedure" ? slot.procedure : undefined;
   }
 
-  /** Checks and compiles a file, and gives the function that runs it. */
-  compile(source: string, file: string): () => void {
+  /** Compiles a file and makes its declarations. Gives the function that runs it. */
+  compile(source: string, file: string): () => unknown {
     startCounting();
-    const { body, explicit } = parsed(parse, source, file);
-    return () =>
-      this.run(this.globals, this.me, explicit, file, (scope, globalScope) => programCode(scope, globalScope, body));
+    return this.program(source, file, this.globals, this.me);
   }
 
   execute(source: Variant, frame: Namespace, me: unknown): void {
-    const { body, explicit } = parsed(parse, CStr(source), null);
-    this.run(frame, me, explicit, null, (scope, globalScope) => programCode(scope, globalScope, body));
+    this.program(CStr(source), null, frame, me)();
   }
 
   evaluate(source: Variant, frame: Namespace, me: unknown): Variant {
     if (typeof source !== "string") return source;
     const expression = parsed(parseExpression, source, null);
-    return this.run(frame, me, false, null, (scope) => `return ${new ExpressionCompiler(scope).value(expression)};`);
+    const unit = new Unit(this.globals, this.predefined, false, null);
+    const { scope } = scopesOf(unit, frame);
+    return this.link(unit, `return () => ${new ExpressionCompiler(scope).value(expression)};`, frame, me)();
   }
 
   /** Runs each Class_Terminate that is still due: owners before what they own. Queues and files stay open for them. */
@@ -97,26 +105,18 @@ export class VbScriptEngine {
     for (const instance of living) instance.terminate();
   }
 
-  private run(
-    frame: Namespace,
-    me: unknown,
-    explicit: boolean,
-    file: string | null,
-    generate: (scope: Scope, globalScope: Scope) => string,
-  ): Variant {
+  private program(source: string, file: string | null, frame: Namespace, me: unknown): () => Variant {
+    const { body, explicit } = parsed(parse, source, file);
     const unit = new Unit(this.globals, this.predefined, explicit, file);
-    const globalScope = new Scope(unit, null, this.globals);
-    let scope = globalScope;
-    if (frame instanceof Frame) {
-      const classScope = new Scope(unit, globalScope, null);
-      for (const [key, binding] of frame.members ?? []) classScope.bindings.set(key, binding);
-      scope = new Scope(unit, classScope, frame);
-    }
-    const code = generate(scope, globalScope);
+    const { scope, globalScope } = scopesOf(unit, frame);
+    return this.link(unit, programCode(scope, globalScope, body), frame, me);
+  }
+
+  /** Gives generated code what it names, and runs it as far as the function that it returns. */
+  private link(unit: Unit, code: string, frame: Namespace, me: unknown): () => Variant {
     const externals = [...unit.externals.values()].map((name, index) => `const ${name} = externals[${index}];`);
     const used = Object.keys(SUPPORT).filter((name) => code.includes(name));
-    const header = `"use strict"; const { ${used} } = support; ${externals.join(" ")}`;
-    const compiled = compileOnce(`${header} return function () {\n${code}\n};`);
-    return compiled(SUPPORT, [...unit.externals.keys()], this, frame).call(me);
+    const compiled = compileOnce(`"use strict"; const { ${used} } = support; ${externals.join(" ")}\n${code}`);
+    return compiled.call(me, SUPPORT, [...unit.externals.keys()], this, frame);
   }
 }

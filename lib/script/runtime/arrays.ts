@@ -4,7 +4,7 @@ import { vbError } from "./errors.js";
 import { fromForeign } from "./foreign.js";
 import { release, retain } from "./lifetime.js";
 import { HostObject } from "./objects.js";
-import { allocate, asByte, type Bounds, isArray, itemsOf, type Variant, VbArray } from "./values.js";
+import { allocate, asByte, type Bounds, isArray, itemsOf, MOST_ELEMENTS, type Variant, VbArray } from "./values.js";
 
 const MOST_DIMENSIONS = 60;
 
@@ -43,6 +43,7 @@ export function redim(old: Variant, preserve: boolean, ...uppers: Variant[]): Va
 
 function resize(list: Variant[], length: number): Variant[] {
   if (length < 0) throw vbError(9);
+  if (length > MOST_ELEMENTS) throw vbError(7);
   if (length < list.length) release(list.splice(length));
   else for (const item of allocate(length - list.length, undefined)) list.push(item);
   return list;

@@ -96,7 +96,8 @@ export function daysOf(date: Date): number {
 
 export type Bounds = readonly (readonly [lower: number, upper: number])[];
 
-const MOST_ELEMENTS = 2 ** 27;
+/** Beyond this, V8 makes a new array a hash table. */
+export const MOST_ELEMENTS = 2 ** 25;
 
 /** `length` elements, or VB's "Out of memory". */
 export function allocate<Element>(length: number, fill: Element): Element[] {

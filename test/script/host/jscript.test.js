@@ -66,6 +66,12 @@ describe("a .wsf file", () => {
     expect(linesOf(source, { ...wsf, files })).to.deep.equal(["5732Hi"]);
   });
 
+  it("knows the VBScript procedures of later elements", () => {
+    const source = `<job><script language="JScript">Greet("js")</script><script language="VBScript">Greet "vb"</script>
+      <script language="VBScript">Sub Greet(who) : WScript.Echo who : End Sub</script></job>`;
+    expect(linesOf(source, wsf)).to.deep.equal(["js", "vb"]);
+  });
+
   it("runs the chosen job of an XML package, and counts lines from the file's top", () => {
     const source = `<?xml version="1.0"?><package>
       <job id="a"><script language="VBScript">WScript.Echo "a" &amp; 1</script></job>
