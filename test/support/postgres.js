@@ -1,10 +1,19 @@
 // Throwaway PostgreSQL clusters, made from the installed binaries.
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 
@@ -13,10 +22,12 @@ export const PASSWORD = "s3cret-of-the-tests";
 const DEBIAN = "/usr/lib/postgresql";
 const installed = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
 
-/** The folder of initdb and pg_ctl, if there is one. */
-export const binaries = [...process.env.PATH.split(delimiter), ...installed.map((v) => join(DEBIAN, v, "bin"))].find(
-  (folder) => existsSync(join(folder, "initdb")),
-);
+const initdbPath = [...installed.map((version) => join(DEBIAN, version, "bin")), ...process.env.PATH.split(delimiter)]
+  .map((folder) => join(folder, "initdb"))
+  .find(existsSync);
+
+/** The folder of the server's programs, if there is one. */
+export const binaries = initdbPath && dirname(realpathSync(initdbPath));
 
 export const NOT_INSTALLED = "PostgreSQL is not installed (Debian: apt-get install postgresql)";
 
@@ -31,26 +42,17 @@ async function freePort() {
   return port;
 }
 
-/** Starts a cluster on loopback that asks for a password. It is removed at exit, if not before. */
-export async function startCluster(settings = {}) {
+/** Starts a cluster on loopback that asks for a password, or a standby of `primary`. It is removed by exit. */
+export async function startCluster(settings = {}, primary = null) {
   const folder = mkdtempSync(join(tmpdir(), "mqoa-pg-"));
   const data = join(folder, "data");
   const options = { ...account, cwd: folder };
   const run = (program, ...args) => promisify(execFile)(join(binaries, program), ["-D", data, ...args], options);
   if (account.uid) chownSync(folder, account.uid, account.gid);
   writeFileSync(join(folder, "password"), PASSWORD, { mode: 0o644 });
-  await run(
-    "initdb",
-    "-U",
-    "mqoa",
-    "-A",
-    "scram-sha-256",
-    "--pwfile=password",
-    "-E",
-    "UTF8",
-    "--no-locale",
-    "--no-sync",
-  );
+  const initdb = ["-U", "mqoa", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync"];
+  if (primary) await run("pg_basebackup", "-d", primary.base(), "-R", "--checkpoint=fast", "--no-sync");
+  else await run("initdb", ...initdb);
 
   const port = await freePort();
   const all = { port, listen_addresses: "127.0.0.1", unix_socket_directories: folder, ...settings };
@@ -65,6 +67,7 @@ export async function startCluster(settings = {}) {
     base,
     /** The URL of a new, empty store; through another port if a proxy stands between. */
     fresh: (at) => `${base(at)}?schema=store_${++schemas}`,
+    promote: () => run("pg_ctl", "-w", "promote"),
     start: () => run("pg_ctl", "-w", "-l", join(folder, "log"), "start"),
     /** "fast" is an orderly stop, "immediate" a crash. */
     stop: (mode) => run("pg_ctl", "-w", "-m", mode, "stop"),

@@ -9,6 +9,7 @@ import { isMainThread, parentPort, Worker, workerData } from "node:worker_thread
  * - `refuse` breaks them and all new ones; `silence` leaves them open and passes nothing; `heal` ends either.
  * - `trap({ text, lose, next })` waits for a request that holds `text`, and loses the "reply" or the "request", or holds
  *   the request "late" until `deliverLate`. It breaks that connection, and runs the command `next`.
+ * - `redirect(port)` breaks every connection, and leads new ones elsewhere.
  * - `sprung` gives the number of traps that have caught a request.
  * - `count` gives the number of round trips since it was last asked.
  */
@@ -27,6 +28,7 @@ export async function startProxy(target) {
 
 function serve(target) {
   const sockets = new Set();
+  let upstream = target;
   let [mode, trap, late, cutter, roundTrips, caught] = ["open", null, null, null, 0, 0];
 
   const commands = {
@@ -51,6 +53,10 @@ function serve(target) {
     trap(settings) {
       trap = settings;
     },
+    redirect(port) {
+      upstream = port;
+      commands.cut();
+    },
     sprung: () => caught,
     deliverLate: () => late(),
     count() {
@@ -62,7 +68,7 @@ function serve(target) {
 
   function link(client) {
     if (mode === "refuse") return client.destroy();
-    const server = connect({ port: target, host: "127.0.0.1", noDelay: true });
+    const server = connect({ port: upstream, host: "127.0.0.1", noDelay: true });
     let [sprung, clientsTurn] = [null, true];
     const breakOff = () => {
       client.destroy();
