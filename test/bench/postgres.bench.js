@@ -1,7 +1,7 @@
 // mqoa beside pg-boss and graphile-worker, on one throwaway server with fsync and synchronous commits on.
 import { Logger, makeWorkerUtils, run } from "graphile-worker";
-import * as mqoa from "mqoa";
 import { PgBoss } from "pg-boss";
+import * as mqoa from "../../dist/index.js";
 import { binaries, NOT_INSTALLED, startCluster } from "../support/postgres.js";
 import { rate, report, scratch, sideBySide, skipped } from "./harness.js";
 
