@@ -52,6 +52,7 @@ class Control {
     folder.TryLockWhole(LOCK_SH);
     if (first && file_.Size() < sizeof(Shared)) {
       folder.AvoidCopyOnWrite();
+      file_.AvoidCopyOnWrite();
       disk.Allocate(file_, sizeof(Shared));
     }
     mapping = std::make_shared<os::Mapping>(file_, sizeof(Shared));

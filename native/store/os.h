@@ -72,7 +72,8 @@ class File {
 
   bool TryLockWhole(int operation) const { return flock(fd, operation | LOCK_NB) == 0; }
 
-  // Asks Btrfs to write this folder's new files in place, so that allocated room is really there. Others refuse.
+  // Asks Btrfs to write this empty file, or this folder's new files, in place, so that allocated room is really there.
+  // Others refuse.
   void AvoidCopyOnWrite() const {
     constexpr long kNoCopyOnWrite = 0x00800000;
     long flags = 0;

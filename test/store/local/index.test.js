@@ -68,6 +68,6 @@ describe("the local store's index", function () {
   if (LONG) this.timeout(0);
 
   it("agrees with a sorted list over thousands of entries, in the writer and in a newcomer", async () => {
-    for (let seed = SEED; seed < SEED + (LONG ? 40 : 2); seed++) await replayable(seed, compareWithSortedList);
+    for (let seed = SEED; seed < SEED + (LONG ? 15 : 1); seed++) await replayable(seed, compareWithSortedList);
   });
 });

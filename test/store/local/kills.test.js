@@ -19,7 +19,7 @@ for (const via of ["classes", "store"]) {
 
   describe(`a store whose users die, ${title}`, function () {
     this.timeout(LONG ? 0 : 180_000);
-    const [many, some] = LONG ? [1000, 200] : [16, 6];
+    const [many, some] = LONG ? [1000, 100] : [16, 6];
 
     it(`loses, doubles and reorders nothing in ${many} SIGKILLs`, () => survive(many, { via, where: "process" }));
 

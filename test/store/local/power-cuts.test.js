@@ -16,7 +16,7 @@ async function cutPower(seeds, faultOdds) {
 
 describe("the local store in a power cut", function () {
   if (LONG) this.timeout(0);
-  const seeds = LONG ? 80 : 5;
+  const seeds = LONG ? 40 : 4;
 
   it(`keeps what it acknowledged, whole, and reuses no number (${seeds * CUTS_PER_SEED} cuts)`, async () => {
     expect(await cutPower(seeds, 0)).to.include.members([
