@@ -13,6 +13,9 @@ export interface Segment {
   readonly epoch: number;
 }
 
+/** A mapping does not say why it failed. With less than this free, it was for want of room. */
+const NEARLY_FULL_BYTES = 4 * 1024 * 1024;
+
 /** By the kernel's magic number: those whose locks or mappings do not reach every process that can see the files. */
 const UNFIT_FILE_SYSTEMS = new Map([
   [0x6969, "NFS"],
@@ -91,6 +94,11 @@ export class Folder {
     return fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
   }
 
+  freeBytes(): number {
+    const { bavail, bsize } = fs.statfsSync(this.path);
+    return bavail * bsize;
+  }
+
   read(path: string, offset: number, length: number): Buffer {
     const bytes = Buffer.alloc(length);
     return this.#using(path, "r", (fd) => bytes.subarray(0, fs.readSync(fd, bytes, 0, length, offset)));
@@ -152,7 +160,7 @@ export class Folder {
     if (!isSystemError(error)) return error;
     const code = codeOf(error);
     if (error.syscall?.startsWith("sync")) return this.unsynced(error);
-    if (isFull(error) || (code === "EFAULT" && this.#hasNoRoom())) {
+    if (isFull(error) || (code === "EFAULT" && this.freeBytes() < NEARLY_FULL_BYTES)) {
       const cure = "Messages can still be received. Receive some, or free some space.";
       return this.#error("MQ_ERROR_INSUFFICIENT_RESOURCES", `has no more room: the disk is full. ${cure}`, error);
     }
@@ -164,11 +172,6 @@ export class Folder {
     if (code === "EBUSY") return this.unavailable("its control file was deleted while in use. Stop its users", error);
     if (opening && code !== "EIO") return this.unavailable(describe(error), error);
     return this.#error("MQ_ERROR_MESSAGE_STORAGE_FAILED", `could not be written (${describe(error)}).`, error);
-  }
-
-  #hasNoRoom(): boolean {
-    const { bavail, bsize } = fs.statfsSync(this.path);
-    return bavail * bsize < 4 * 1024 * 1024;
   }
 
   #error(code: MSMQError["code"], text: string, cause: unknown): MSMQError {

@@ -30,17 +30,18 @@ export class Space {
   makeRoomToGrow(bytes: number): void {
     const made = (): boolean =>
       this.#hasRoom(bytes)
-        ? this.#fillReserve(0)
-        : this.#sizesFor(bytes).some((size) => this.#fillReserve(size) && this.#tryToBegin(size));
+        ? this.#fillReserve(0, true)
+        : this.#sizesFor(bytes).some((size) => this.#fillReserve(size, true) && this.#tryToBegin(size));
     if (made() || this.#reclaim(made, false)) return;
-    this.#fillReserve(0);
+    this.#fillReserve(0, false);
     throw diskFull();
   }
 
   /** Makes room for any other batch, out of the reserve if need be. Call under the lock. */
   makeRoom(bytes: number): void {
     const made = (): boolean =>
-      this.#hasRoom(bytes) || (this.#fillReserve(0) && this.#sizesFor(bytes).some((size) => this.#tryToBegin(size)));
+      this.#hasRoom(bytes) ||
+      (this.#fillReserve(0, false) && this.#sizesFor(bytes).some((size) => this.#tryToBegin(size)));
     if (made()) return;
     // The last of the reserve is for compaction, which is what gives room back.
     const left = this.#log.folder.size(this.#log.folder.reserve) - bytes - 2 * this.step;
@@ -56,7 +57,7 @@ export class Space {
       shared[Field.Debt] = 0;
       // A small store puts up with more waste, rather than copy its rows again and again.
       this.#compact(budget, 2, Math.min(engine.liveBytes(), this.#segmentBytes / 2));
-      return shared[Field.Scarce] === 1 && !this.#fillReserve(0);
+      return shared[Field.Scarce] === 1 && !this.#fillReserve(0, false);
     });
     if (scarce || folder.intercept) this.#doChores(this.#checkpointIsDue(4), false);
     else if (engine.pendingChores() === 0) this.#doChores(this.#checkpointIsDue(4), true);
@@ -73,7 +74,7 @@ export class Space {
     while (engine.logStart() < end && exclusively(this.#log, () => this.#compact(COPY_STEP_BYTES, 1.25, 0)))
       this.finish();
     this.finish();
-    exclusively(this.#log, () => this.#fillReserve(0));
+    exclusively(this.#log, () => this.#fillReserve(0, false));
   }
 
   /** Copies forward all that is live, and removes every segment that there is now. Call under the lock. */
@@ -144,13 +145,17 @@ export class Space {
     }
   }
 
-  /** Sizes the reserve to remove every entry and copy any one segment. Says whether the disk had the room. */
-  #fillReserve(nextSize: number): boolean {
+  /**
+   * Sizes the reserve to remove every entry and copy any one segment, and says whether the disk had the room. Asking
+   * for more than seems free can succeed, but is slow to fail, so it is done only where one must `insist`.
+   */
+  #fillReserve(nextSize: number, insist: boolean): boolean {
     const { engine, shared, folder } = this.#log;
     const wanted = Math.max(nextSize, this.#largestSegment()) + engine.usage(0) * DRAIN_BYTES_PER_ENTRY + 4 * this.step;
     const size = folder.size(folder.reserve);
     if (size > wanted + this.step) folder.resize(folder.reserve, wanted);
-    const whole = size >= wanted || this.#allocate(folder.reserve, wanted);
+    const asked = insist || size >= wanted ? wanted : Math.min(wanted, size + folder.freeBytes() - 4 * this.step);
+    const whole = (size >= asked || this.#allocate(folder.reserve, asked)) && asked === wanted;
     shared[Field.Scarce] = Number(!whole);
     return whole;
   }

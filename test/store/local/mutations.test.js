@@ -97,7 +97,7 @@ const MUTATIONS = [
   },
   {
     without: "the reserve",
-    change: ["dist/store/local/space.js", "size >= wanted ||", "true ||"],
+    change: ["dist/store/local/space.js", "size >= asked ||", "true ||"],
     test: "full-disk",
     caught: /the disk is full/,
   },
