@@ -68,14 +68,16 @@ export function layOut(
   for (const [index, statement] of statements.entries()) {
     const isComment = statement.kind === "Comment";
     const code = isComment ? comment(statement.text) : translate(statement, index);
-    isSpaced ||= statement.line > lastLine + 1;
+    isSpaced ||=
+      statement.line > lastLine + 1 ||
+      (statements[index - 1]?.kind === "Procedure" && !(isComment && statement.trailing));
     lastLine = statement.endLine;
     if (code) {
       const separator = isComment && statement.trailing && endsInCode ? " " : isSpaced ? "\n\n" : "\n";
       parts.push(parts.length > 0 ? separator : "", code);
       isSpaced = false;
     }
-    endsInCode = !isComment && /[;}]$/.test(code);
+    endsInCode = !isComment && /[;},]$/.test(code);
   }
   return parts.join("");
 }

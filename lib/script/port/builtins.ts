@@ -10,7 +10,7 @@ import { libraryType } from "./library.js";
 import { type Place, type Scope, Untranslatable, type Value, vbFault } from "./scope.js";
 import { capitalized, literalCode, quote } from "./text.js";
 import { BOOLEAN, isNumber, LONG, PENDING, STRING, sameType, type Type, VARIANT } from "./types.js";
-import { noteCall } from "./variables.js";
+import { markEscape, noteCall } from "./variables.js";
 
 /**
  * By result type: each function with the least and the most arguments it takes, then its traits. `n` gives Null for
@@ -19,7 +19,7 @@ import { noteCall } from "./variables.js";
 const signatures: Record<string, string> = {
   String: `LCase11nq UCase11nq LTrim11nq RTrim11nq Trim11nq Left22n Right22n Mid23n LeftB22n RightB22n MidB23n Hex11nx Oct11nx
     Replace36 Join12 StrReverse11q Space11 String22 Chr11 ChrW11 ChrB11 Escape11q Unescape11q FormatNumber15 FormatPercent15
-    FormatCurrency15 FormatDateTime12 MonthName12 WeekdayName13 TypeName11qx ScriptEngine00q Format14-6 Str11-6 Environ11q6
+    FormatCurrency15 FormatDateTime12 MonthName12 WeekdayName13 TypeName11qx ScriptEngine00q Format12-6 Str11-6 Environ11q6
     Command00q6 Error01-6 CurDir00q6 Dir01-6 InputBox17`,
   Long: `Len11nq LenB11nq InStr24nq InStrB24n InStrRev24 LBound12 UBound12 DateDiff35n RGB33 GetLocale00q SetLocale11 MsgBox15
     ScriptEngineMajorVersion00q ScriptEngineMinorVersion00q ScriptEngineBuildVersion00q FileLen11-6 LOF11-6`,
@@ -91,6 +91,8 @@ function choice(scope: Scope, nodes: (Argument["value"] | undefined)[], exact: b
   const holds = truth(scope, translate(scope, test)).code;
   const { hazards } = scope;
   const [a, b] = [translate(scope, whenTrue, exact), translate(scope, whenFalse, exact)];
+  for (const value of [a, b]) markEscape(scope, value);
+  if (a.type.kind === "pending" || b.type.kind === "pending") return { code: "", type: PENDING };
   const type = sameType(a.type, b.type) ? a.type : VARIANT;
   const [first, second] = [a, b].map((value) => (type === VARIANT ? boxed(scope, value, exact) : value.code));
   // IIf evaluates both, which shows only if one can fail or has an effect.
@@ -114,7 +116,8 @@ function shortcut(scope: Scope, { name }: BuiltIn, value: Value, exact: boolean)
   const size = storageSizes[type.kind];
   if (name.startsWith("Len") && size && value.variable) return { code: String(size), type: LONG, isNarrowed: true };
   if (name !== "TypeName" || type.kind !== "array" || !Object.hasOwn(CONVERTERS, type.element.kind)) return undefined;
-  return { code: quote(`${capitalized(type.element.kind)}()`), type: STRING, isNarrowed: true };
+  const constant = `${capitalized(type.element.kind)}()`;
+  return { code: quote(constant), type: STRING, constant, isNarrowed: true };
 }
 
 function sameKind(scope: Scope, { name }: BuiltIn, [value, ...rest]: Value[], exact: boolean): Value | undefined {
@@ -143,6 +146,7 @@ function call(scope: Scope, builtIn: BuiltIn, args: readonly Argument[], isText:
   const inspects = /^(Is|TypeName|VarType|CVar)/.test(name);
   const values = nodes.map((node): Value => {
     const value = node ? translate(scope, node, isExact) : { code: "undefined", type: VARIANT };
+    if (builtIn.type.kind === "variant") markEscape(scope, value);
     return inspects ? value : scalar(scope, value);
   });
   const isDependent = traits.includes("n") || builtIn.type.kind === "variant";
@@ -187,7 +191,12 @@ function conversion(scope: Scope, kind: string, [argument]: readonly Argument[])
   const type = libraryType(kind);
   const value = translate(scope, argument.value);
   const code = convert(scope, value, type);
-  return { code, type, isNarrowed: code === value.code && value.isNarrowed };
+  return {
+    code,
+    type,
+    isNarrowed: code === value.code && value.isNarrowed,
+    number: code === `String(${value.code})` ? value.code : undefined,
+  };
 }
 
 /** Undefined if VB has no function of that name. `suffix` is the `$` of `Left$`. */

@@ -109,6 +109,7 @@ export function argumentCodes(scope: Scope, callee: Procedure, args: readonly Ar
 export function callCode(scope: Scope, callee: Procedure, codes: readonly string[], holder?: string): string {
   const { home, id, parameters } = callee;
   noteCall(scope, callee);
+  if (callee.node.key === "class_initialize") scope.project.learn(callee, "isCalled");
   const target = home.isClass ? `${holder ?? "this"}.${id}` : scope.unit.exported(home, id);
   if (callee.isAccessor) return codes.length > 0 ? `${target} = ${codes[0]}` : target;
   const required = parameters.findLastIndex(({ parameter }) => !parameter?.optional && !parameter?.paramArray) + 1;

@@ -44,7 +44,7 @@ function isFormEvent({ node, home }: Procedure): boolean {
 
 function methodCode(scope: Scope, procedure: Procedure): string {
   const { node, id, home, isAccessor } = procedure;
-  const isConstructor = node.key === "class_initialize";
+  const isConstructor = node.key === "class_initialize" && !procedure.isCalled;
   const { notes, parameters, returns, body } = procedureCode(procedure, isConstructor);
   const statics = [...procedure.locals.values()]
     .filter(({ storage }) => storage === "field")
@@ -53,7 +53,10 @@ function methodCode(scope: Scope, procedure: Procedure): string {
   let code = `${isPublic ? "" : "private "}${id}(${parameters}): ${returns} ${body}`;
   if (isAccessor)
     code = `${isPublic ? "" : "private "}${procedure.result ? `get ${id}(): ${returns}` : `set ${id}(${parameters})`} ${body}`;
-  if (isConstructor) code = `constructor() ${home.events.size > 0 ? body.replace("{", "{\nsuper();") : body}`;
+  const construction = (block: string): string =>
+    `constructor() ${home.events.size > 0 ? block.replace("{", "{\nsuper();") : block}`;
+  if (node.key === "class_initialize")
+    code = isConstructor ? construction(body) : `${construction(braces(`this.${id}();`))}\n\n${code}`;
   return lines(...statics, notes, code);
 }
 
@@ -106,7 +109,8 @@ function extras(scope: Scope): string[] {
 /** `members` are the statements of its body that declare fields and procedures, and their comments. */
 export function classCode(container: Container, members: readonly Statement[]): string {
   const scope = new Scope(container);
-  if (!container.routine("class_initialize")) scope.project.learnBits(scope.project, "earlyBits", bitsOf(container));
+  if (container.routine("class_initialize")?.get?.isCalled ?? true)
+    scope.project.learnBits(scope.project, "earlyBits", bitsOf(container));
   const body = layOut(members, (statement) => {
     const procedure = container.procedures.get(statement);
     const note =
@@ -114,6 +118,15 @@ export function classCode(container: Container, members: readonly Statement[]): 
       isFormEvent(procedure) &&
       scope.review(statement, `nothing calls ${procedure.id} now that the form is gone`);
     if (procedure) return lines(note, methodCode(scope, procedure));
+    if (
+      statement.kind === "Implements" &&
+      !container.interfaces.some(({ name }) => statement.type.key.endsWith(name.toLowerCase()))
+    ) {
+      return scope.review(
+        statement,
+        `${statement.type.name} is not among the ported classes, so nothing calls its members here`,
+      );
+    }
     const fields = statement.kind === "Dim" ? statement.variables.map(({ key }) => container.members.get(key)) : [];
     return lines(...fields.map((field) => field?.kind === "variable" && fieldCode(scope, field)));
   });

@@ -1,6 +1,6 @@
 import type { ComparisonOperator } from "../parser/ast.js";
 import { OPERATOR_NAMES } from "./constants.js";
-import { boxed, convert, filled, loosened, mayBeNull, negated, scalar, text } from "./convert.js";
+import { boxed, convert, filled, loosened, mayBeNull, negated, scalar, text, truth } from "./convert.js";
 import type { Scope, Value } from "./scope.js";
 import { BOOLEAN, classOf, DOUBLE, isNumber, isReference, PENDING, STRING, VARIANT } from "./types.js";
 
@@ -74,7 +74,7 @@ export function compare(scope: Scope, operator: ComparisonOperator, first: Value
     return native(scope, operator, side(left), side(right));
   }
   if (both("boolean") && isEquality) {
-    if (right.isLiteral) return right.constant === (operator === "=") ? left : negated(left);
+    if (right.isLiteral) return right.constant === (operator === "=") ? left : negated(truth(scope, left));
     return native(scope, operator, { ...left, isNarrowed: true }, right);
   }
   const code = scope.call(OPERATOR_NAMES[operator], boxed(scope, left), boxed(scope, right));

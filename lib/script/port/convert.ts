@@ -1,6 +1,7 @@
 import { defaultPlace } from "./members.js";
 import { type Scope, Untranslatable, type Value, vbFault } from "./scope.js";
-import { capitalized } from "./text.js";
+
+import { recordFunction } from "./symbols.js";
 import {
   BOOLEAN,
   classOf,
@@ -54,6 +55,7 @@ export function boxed(scope: Scope, value: Value, exact = false): string {
   if (type.kind === "record") throw new Untranslatable(`a ${type.record.id} used as a Variant`);
   const box = exact || needsBox(type) ? boxes[type.kind] : undefined;
   if (!box) return code;
+  if (needsBox(type)) scope.project.learn(scope.project, "usesBoxedNumbers");
   return type.orEmpty ? `(${code} === undefined ? undefined : ${scope.quiet(box, code)})` : scope.quiet(box, code);
 }
 
@@ -145,6 +147,8 @@ export function negated({ code, opposite, whenTrue, whenFalse }: Value): Value {
 /** As a condition, where Null and Empty count as false. */
 export function truth(scope: Scope, given: Value): Value {
   const value = scalar(scope, given);
+  // TypeScript takes the code after a literal `true` or `false` for unreachable, and forgets what it knew there.
+  if (value.isLiteral && value.type.kind === "boolean") return { code: loosened(scope, value), type: BOOLEAN };
   if (value.type.kind === "boolean") return value.type.orEmpty ? { code: `(!!${value.code})`, type: BOOLEAN } : value;
   if (!isNumber(value.type)) return { code: scope.call("isTrue", boxed(scope, value)), type: BOOLEAN };
   const number = value.type.orEmpty ? filled(scope, value) : loosened(scope, value);
@@ -154,8 +158,8 @@ export function truth(scope: Scope, given: Value): Value {
 
 /** An object whose member is about to be used. */
 export function receiver(scope: Scope, value: Value): string {
-  if (!value.type.orNothing && !value.type.orEmpty) return value.code;
   const code = loosened(scope, value);
+  if (!value.type.orNothing && !value.type.orEmpty) return code;
   return scope.call(scope.unit.isScript ? "required" : "notNothing", code);
 }
 
@@ -166,7 +170,7 @@ export function letValue(scope: Scope, given: Value, target: Type): Value {
   const { code, type } = value;
   if (type.kind === "record" && !value.isFresh) {
     scope.project.learn(type.record, "isCopied");
-    return { code: `${scope.unit.exported(type.record.home, `copy${capitalized(type.record.id)}`)}(${code})`, type };
+    return { code: `${scope.unit.exported(type.record.home, recordFunction(type.record, "copy"))}(${code})`, type };
   }
   if (type.kind === "array" && type.element.kind === "record" && !value.isFresh) {
     const copied = letValue(scope, { code: "item", type: type.element }, type.element).code;

@@ -22,7 +22,7 @@ export function libraryHandlers(home: Container, source: LibraryClass, prefix: s
     if (!handler) return [];
     noteLateCallee(scope, handler);
     const values = names.slice(0, handler.parameters.length).map((name) => {
-      return { code: home.unit.freeName(name.toLowerCase()), type: libraryType(parameterType(name)) };
+      return { code: name === handler.id ? `${name}_` : name, type: libraryType(parameterType(name)) };
     });
     const parameters = values.map(({ code, type }) => `${code}: ${home.unit.typeCode(type)}`);
     return `${event}: (${parameters.join(", ")}) => ${callCode(scope, handler, forwardedArguments(scope, handler, values))}`;

@@ -118,7 +118,7 @@ function inPlace(scope: Scope, variable: Variable | undefined): string {
   return isHoisted(variable) ? "" : declaration(scope, variable);
 }
 
-function variableNamed(scope: Scope, key: string): Variable | undefined {
+export function variableNamed(scope: Scope, key: string): Variable | undefined {
   const member = findMember(scope, key);
   return member?.kind === "variable" ? member : undefined;
 }

@@ -1,8 +1,10 @@
 // Builds the symbols of a project from its declarations, before any statement is translated.
 import type { Named, Statement, StatementOf, TypeReference, Variable as VariableNode } from "../parser/ast.js";
 import { innerBlocks } from "../parser/redefinitions.js";
+import { VBSyntaxError } from "../parser/syntax-error.js";
 import { LIBRARY_ENUMS } from "./constants.js";
 import { libraryClass } from "./library.js";
+import { PortError, sourceError } from "./sources.js";
 import {
   Container,
   type EnumMember,
@@ -65,10 +67,22 @@ function declaredType(
     : listOf(type.kind === "object" ? { ...type, orNothing: true } : type);
 }
 
+/** Sets of facts take a bit for each, so beyond this they would cost more than the code is worth. */
+const MOST_VARIABLES = 20_000;
+
 function register(variable: Variable, procedure?: Procedure): Variable {
   const { unit } = variable.home;
   const isShared = variable.storage === "module" || variable.storage === "field";
   variable.procedure = procedure;
+  // VB keeps types and variables apart, as in `Dim Order As Order`.
+  const hidesType =
+    variable.id === unit.module.id
+      ? unit.module.isClass
+      : unit.module.types.get(variable.name.toLowerCase())?.id === variable.id;
+  if (hidesType && variable.storage !== "field") variable.id += "_";
+  if ((isShared && unit.project.sharedBits >= MOST_VARIABLES) || (procedure?.locals.size ?? 0) >= MOST_VARIABLES) {
+    throw new PortError(`${unit.source.path}: more than ${MOST_VARIABLES} variables and constants in one scope`);
+  }
   if (isShared) {
     variable.bit = 1n << BigInt(unit.project.sharedBits++);
     variable.home.variables.push(variable);
@@ -227,7 +241,31 @@ function declareFields(home: Container, { key, body }: StatementOf<"Type">): voi
   }
 }
 
+/** VB6 refuses these when it compiles; the parser has already done so for a script. */
+function checkUnique(home: Container, statements: readonly Statement[], seen = new Set<string>()): void {
+  for (const statement of allStatements(statements)) {
+    const isProcedure = statement.kind === "Procedure";
+    if (isProcedure) checkUnique(home, statement.body, new Set(statement.parameters.map(({ key }) => key)));
+    const names =
+      statement.kind === "Dim"
+        ? statement.variables
+        : statement.kind === "Const"
+          ? statement.constants
+          : isProcedure
+            ? [statement]
+            : [];
+    const form = isProcedure && statement.form !== "sub" && statement.form !== "function" ? statement.form : undefined;
+    for (const { key, name, line, column } of names) {
+      const rivals = form ? [key, `${key} ${form}`] : [key, `${key} get`, `${key} let`, `${key} set`];
+      if (rivals.some((rival) => seen.has(rival)))
+        throw sourceError(home.unit.source.path, new VBSyntaxError(1041, { line, column }, name));
+      seen.add(form ? `${key} ${form}` : key);
+    }
+  }
+}
+
 function declareMembers(home: Container): void {
+  if (!home.unit.isScript) checkUnique(home, home.body);
   for (const { name, type } of home.unit.source.controls) {
     home.members.set(name.toLowerCase(), { kind: "foreign", what: `the control ${name} (${type})`, isPublic: true });
   }

@@ -47,7 +47,8 @@ export function failure(scope: Scope, at: Position & { endLine?: number }, { mes
   const original = unit.source.lines
     .slice(at.line - 1, at.endLine ?? at.line)
     .map((line) => comment(`   ${line.trim().slice(0, 200)}`));
-  if (!fault) {
+  // What a script can get wrong and still start, VB6 refuses to compile. There the gap must be ours.
+  if (!fault || !unit.isScript) {
     unit.report("untranslated", at, message);
     scope.notes.push(comment(` TODO(port): not translated: ${message}`), ...original);
     return scope.quiet("notPorted", quote(message));

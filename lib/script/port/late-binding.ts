@@ -62,12 +62,16 @@ function entries(scope: Scope, member: Member): string[] {
 }
 
 export function lateBinding({ container, project, unit }: Scope): string {
-  const table = [...container.members].flatMap(([key, member]) => {
-    if (
-      !member.isPublic ||
-      !(project.lateNames.has(key) || (key === container.defaultMember && project.lateNames.has("")))
-    )
-      return [];
+  // A member of an interface answers to its own name, unless the class has one of that name too.
+  const implemented = container.interfaces.flatMap(({ name, members }) =>
+    [...members.keys()].flatMap((key): [string, Member][] => {
+      const routine = container.routine(`${name.toLowerCase()}_${key}`);
+      return routine ? [[key, routine]] : [];
+    }),
+  );
+  const reachable = new Map([...implemented, ...[...container.members].filter(([, member]) => member.isPublic)]);
+  const table = [...reachable].flatMap(([key, member]) => {
+    if (!(project.lateNames.has(key) || (key === container.defaultMember && project.lateNames.has("")))) return [];
     try {
       return `${quote(key)}: ${braces(entries(new Scope(container), member).join(",\n"))}`;
     } catch (error) {

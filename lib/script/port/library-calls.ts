@@ -8,8 +8,17 @@ import { translate, valuePlace } from "./expressions.js";
 import { libraryType, parameterType } from "./library.js";
 import { assigned, handedOver, latePlace, type MemberName } from "./members.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
-import { classOf, isNumber, type LibraryClass, type LibraryMember, sameBase, type Type, VARIANT } from "./types.js";
-import { created, noteCall } from "./variables.js";
+import {
+  classOf,
+  isNumber,
+  type LibraryClass,
+  type LibraryMember,
+  present,
+  sameBase,
+  type Type,
+  VARIANT,
+} from "./types.js";
+import { created, markEscape, noteCall } from "./variables.js";
 
 /** An argument that MSMQ's classes get as it is, to coerce or refuse it with MSMQ's own error numbers. */
 function msmqArgument(scope: Scope, given: Value, wanted: Type): string {
@@ -24,7 +33,8 @@ function msmqArgument(scope: Scope, given: Value, wanted: Type): string {
   if ((fits || type.kind === "nothing") && !isMissing) return value.code;
   if (wanted.kind === "string" && isNumber(type) && !type.orEmpty) return convert(scope, value, wanted);
   if (wanted.kind === "boolean" && typeof value.constant === "number") return String(value.constant !== 0);
-  return scope.quiet("loose", boxed(scope, value));
+  const typeArgument = wanted.kind === "variant" ? "never" : scope.unit.typeCode(present(wanted));
+  return `${scope.unit.import("mqoa/vb", "loose")}<${typeArgument}>(${boxed(scope, value)})`;
 }
 
 function noteExclusiveOpen(scope: Scope): void {
@@ -56,7 +66,7 @@ function msmqArguments(scope: Scope, member: LibraryMember, args: readonly Argum
   if (!isComplete) throw vbFault(450, member.name);
   const positional = withoutTrailingOmissions(codes);
   if (!args.some(({ name, value }) => name || !value)) return positional;
-  return `{ ${codes.flatMap((code, index) => (code === "undefined" ? [] : `${names[index]}: ${code}`)).join(", ")} }`;
+  return `{ ${codes.flatMap((code, index) => (code === "undefined" ? [] : code === names[index] ? code : `${names[index]}: ${code}`)).join(", ")} }`;
 }
 
 function hostArguments(scope: Scope, member: LibraryMember, args: readonly Argument[]): string[] {
@@ -87,7 +97,7 @@ function result(scope: Scope, member: LibraryMember, object: string, code: strin
     scope.hazards += member.name === "Quit" ? -1 : 0;
     scope.endsFlow = member.name === "Quit" || !scope.isGuarded;
   }
-  if (type.kind === "body" && exact)
+  if (type.kind === "body" && (exact || scope.project.usesBoxedNumbers))
     return {
       code: scope.quiet("fromBody", `${object}.TypedBody`),
       type: VARIANT,
@@ -142,6 +152,8 @@ export function libraryPlace(
   if (!member || isMiscounted || (target.from === "mqoa" && /^(Object|Variant)$/.test(member.type))) {
     return latePlace(scope, { ...value, code: loosened(scope, value) }, name, args);
   }
+  // MSMQ itself holds a queue while a notification is pending.
+  if (member.name === "EnableNotification") markEscape(scope, value);
   const object = receiver(scope, value);
   if (!member.parameters)
     return indexed(scope, propertyPlace(scope, target, member, object), args?.length ? args : undefined);

@@ -35,7 +35,11 @@ function loop(
   translateLoop: (writes: bigint) => string,
 ): string {
   return recordingWrites(scope, statement, (writes) => {
-    scope.facts = { ...scope.facts, filled: scope.facts.filled & ~writes, narrowed: scope.facts.narrowed & ~writes };
+    scope.facts = {
+      ...scope.facts,
+      filled: scope.facts.filled & ~writes,
+      narrowed: scope.facts.narrowed & (~writes | scope.clearedBits),
+    };
     const label = `loop${scope.targets.length > 0 ? scope.targets.length + 1 : ""}`;
     return breakable(scope, { kind, label }, () => translateLoop(writes));
   });

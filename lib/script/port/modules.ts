@@ -2,7 +2,7 @@ import type { Statement, StatementOf } from "../parser/ast.js";
 import { isCode, layOut } from "./blocks.js";
 import { classCode } from "./classes.js";
 import { letValue } from "./convert.js";
-import { declaration, hoistedDeclarations, noteUnknownType } from "./declarations.js";
+import { declaration, hoistedDeclarations, noteUnknownType, variableNamed } from "./declarations.js";
 import { allStatements } from "./declare.js";
 import { bodyCode } from "./error-handling.js";
 import { heading } from "./guards.js";
@@ -10,7 +10,8 @@ import { enumValue } from "./names.js";
 import { procedureCode, skipFinalReleases } from "./procedures.js";
 import { Scope } from "./scope.js";
 import type { Procedure, RecordType } from "./symbols.js";
-import { braces, capitalized, comment, lines } from "./text.js";
+import { recordFunction } from "./symbols.js";
+import { braces, comment, lines, quote } from "./text.js";
 import type { Unit } from "./unit.js";
 import { bitsOf, initialValue, typeOf } from "./variables.js";
 
@@ -46,10 +47,10 @@ function recordCode(scope: Scope, record: RecordType, body: readonly Statement[]
   });
   return [
     `${exported}interface ${id} ${braces(members)}`,
-    `${exported}function new${capitalized(id)}(): ${id} ${braces(`return { ${blanks.join(", ")} };`)}`,
+    `${exported}function ${recordFunction(record, "new")}(): ${id} ${braces(`return { ${blanks.join(", ")} };`)}`,
     ...(record.isCopied
       ? [
-          `${exported}function copy${capitalized(id)}(from: ${id}): ${id} ${braces(`return { ${["...from", ...copies].join(", ")} };`)}`,
+          `${exported}function ${recordFunction(record, "copy")}(from: ${id}): ${id} ${braces(`return { ${["...from", ...copies].join(", ")} };`)}`,
         ]
       : []),
   ].join("\n\n");
@@ -114,8 +115,11 @@ function headerLength(body: readonly Statement[]): number {
 function endingCode(scope: Scope): string {
   const { unit, project, container } = scope;
   const main = container.routine("main")?.get;
-  if (!unit.isScript)
-    return main && !container.isClass && unit.source.mayStart && main.parameters.length === 0 ? `${main.id}();` : "";
+  if (!unit.isScript) {
+    if (!main || container.isClass || !unit.source.mayStart || main.parameters.length > 0) return "";
+    const test = `${unit.import("mqoa/vb", "App")}.EXEName === ${quote(unit.source.outputName)}`;
+    return `// Starts when this file is run, and not when it is imported.\nif (${test}) ${braces(`${main.id}();`)}`;
+  }
   // A script ends with its last line, even with a notification pending.
   return project.connectsEvents && scope.facts.reachable ? `${unit.import("mqoa/vb", "WScript")}.Quit();` : "";
 }
@@ -162,8 +166,7 @@ export function unitCode(unit: Unit): string {
   scope.initializes = isScript
     ? bitsOf(home)
     : home.variables.reduce((bits, { constant, bit }) => (constant ? bits | bit : bits), 0n);
-  if (isScript)
-    skipFinalReleases(scope, home.body, (key) => home.variables.find(({ name }) => name.toLowerCase() === key));
+  if (isScript) skipFinalReleases(scope, home.body, (key) => variableNamed(scope, key));
   else if (!home.isClass) project.learnBits(project, "earlyBits", bitsOf(home) & ~scope.initializes);
 
   const hoisted = hoistedDeclarations(

@@ -21,7 +21,7 @@ import type { Container, EnumMember, Member, Variable } from "./symbols.js";
 import { quote } from "./text.js";
 import { LONG, STRING } from "./types.js";
 import { Phase } from "./unit.js";
-import { noteCall, variablePlace } from "./variables.js";
+import { needsValue, noteCall, variablePlace } from "./variables.js";
 
 const libraries = new Set([
   "msmq",
@@ -122,7 +122,7 @@ export function declaredPlace(scope: Scope, member: Member, args: Argument[] | u
     case "enumMember": {
       const code = `${scope.unit.exported(member.owner.home, member.owner.id)}.${member.id}`;
       const constant = enumValue(member);
-      const isInlined = scope.statement?.kind === "Const" && constant !== undefined;
+      const isInlined = constant !== undefined && needsValue(scope, member.owner.home, Boolean(scope.procedure));
       return valuePlace({ code: isInlined ? `(${constant})` : code, type: LONG, constant, isNarrowed: true });
     }
   }

@@ -1,10 +1,10 @@
 import type { BinaryOperator, Expression, ExpressionOf } from "../parser/ast.js";
 import { compare, identity } from "./comparisons.js";
 import { OPERATOR_NAMES } from "./constants.js";
-import { boxed, CONVERTERS, convert, filled, mayBeNull, negated, scalar, text } from "./convert.js";
+import { boxed, CONVERTERS, convert, filled, mayBeNull, negated, scalar, text, truth } from "./convert.js";
 import { translate } from "./expressions.js";
 import type { Scope, Shown, Value } from "./scope.js";
-import { templateText } from "./text.js";
+import { templateCode, templateText } from "./text.js";
 import {
   BOOLEAN,
   DOUBLE,
@@ -108,6 +108,7 @@ function templatePart(scope: Scope, value: Value): string {
   if (typeof value.constant === "string" && (value.isLiteral || value.code.startsWith('"')))
     return templateText(value.constant);
   if (value.type.kind === "empty") return "";
+  if (value.number !== undefined) return `\${${value.number}}`;
   if (isWhole(value.type)) return `\${${value.code}${value.type.orEmpty ? ' ?? ""' : ""}}`;
   return `\${${mayBeNull(value) ? scope.call("textOf", value.code) : text(scope, value)}}`;
 }
@@ -128,11 +129,12 @@ function concatenate(scope: Scope, operands: Value[]): Value {
     const isFull = last.length + part.length > 90 || (template.length > 90 && /(\\n|CrLf}|NewLine})$/.test(last));
     pieces.push(...(last && isFull ? [last, part] : [last + part]));
   }
-  const quoted = (piece: string): string => `\`${piece}\``;
-  const code = pieces.length > 1 ? `(${pieces.map(quoted).join(" + ")})` : quoted(template);
+  const code = pieces.length > 1 ? `(${pieces.map(templateCode).join(" + ")})` : templateCode(template);
   const [only] = rest;
   const by =
-    only && rest.length === 1 && only.type.kind === "string" ? filled(scope, only) : quoted(parts.slice(1).join(""));
+    only && rest.length === 1 && only.type.kind === "string"
+      ? filled(scope, only)
+      : templateCode(parts.slice(1).join(""));
   const step =
     first.type.kind === "string" && !first.type.orEmpty && pieces.length === 1
       ? { code, from: first.code, operator: "+", by }
@@ -142,7 +144,7 @@ function concatenate(scope: Scope, operands: Value[]): Value {
     type: STRING,
     template: pieces.length > 1 ? undefined : template,
     step,
-    isNarrowed: values.every(({ isNarrowed }) => isNarrowed),
+    isNarrowed: values.every(({ isNarrowed, type }) => isNarrowed || type.kind === "empty"),
   };
 }
 
@@ -171,7 +173,11 @@ function logical(scope: Scope, node: ExpressionOf<"Binary">, exact: boolean): Va
   if (isPending(left, right)) return { code: "", type: PENDING };
   if (isPlainBoolean(left) && isPlainBoolean(right)) {
     if (operator === "xor" || operator === "eqv") return compare(scope, operator === "xor" ? "<>" : "=", left, right);
-    const [first, isAnd] = [operator === "imp" ? negated(left) : left, operator === "and"];
+    const [first, second] = [
+      operator === "imp" ? negated(truth(scope, left)) : truth(scope, left),
+      truth(scope, right),
+    ];
+    const isAnd = operator === "and";
     // VB evaluates both sides, so `&&` will do only where nothing can tell.
     if (scope.hazards > hazards)
       return { code: scope.quiet(isAnd ? "both" : "either", first.code, right.code), type: BOOLEAN };
@@ -179,7 +185,7 @@ function logical(scope: Scope, node: ExpressionOf<"Binary">, exact: boolean): Va
       union(first.whenTrue, right.whenTrue, isAnd),
       union(first.whenFalse, right.whenFalse, !isAnd),
     ];
-    return { code: `(${first.code} ${isAnd ? "&&" : "||"} ${right.code})`, type: BOOLEAN, whenTrue, whenFalse };
+    return { code: `(${first.code} ${isAnd ? "&&" : "||"} ${second.code})`, type: BOOLEAN, whenTrue, whenFalse };
   }
   const sign = { and: "&", or: "|", xor: "^" }[operator as string];
   if (!sign || !isNumber(left.type) || !isNumber(right.type) || (exact && scope.unit.isScript)) {
@@ -224,7 +230,7 @@ export function unary(scope: Scope, { operator, operand }: ExpressionOf<"Unary">
   const { type, constant } = value;
   if (operator === "+" || isPending(value)) return value;
   if (operator === "not") {
-    if (isPlainBoolean(value)) return negated(value);
+    if (isPlainBoolean(value)) return negated(truth(scope, value));
     if (!isWhole(type) || type.kind === "byte") return byRuntime(scope, "not", [value], exact);
     return { code: `(~${filled(scope, value)})`, type: { kind: type.kind === "integer" ? "integer" : "long" } };
   }

@@ -1,7 +1,7 @@
 import { format } from "prettier";
 import { declareProject } from "./declare.js";
 import { unitCode } from "./modules.js";
-import { PortError, type Source } from "./sources.js";
+import type { Source } from "./sources.js";
 import { Usage } from "./symbols.js";
 import { type Finding, Phase, Project, Unit } from "./unit.js";
 
@@ -49,9 +49,10 @@ async function formatted(file: PortedFile): Promise<PortedFile> {
   const distinct = new Map(file.findings.map((finding) => [`${finding.line} ${finding.message}`, finding]));
   const findings = [...distinct.values()].sort((a, b) => a.line - b.line);
   try {
-    return { ...file, findings, code: await format(file.code, { parser: "typescript", printWidth: 120 }) };
+    return { ...file, findings, code: await format(file.code, { parser: "babel-ts", printWidth: 120 }) };
   } catch (error) {
-    if (error instanceof RangeError) throw new PortError(`${file.name}: the code is nested too deeply to lay out`);
+    // Code that is too deep for the formatter is still right.
+    if (error instanceof RangeError) return { ...file, findings };
     throw error;
   }
 }

@@ -46,11 +46,15 @@ export interface Value {
   isNarrowed?: boolean;
   /** Nothing else refers to it: a new object, a new array, an operator's result. */
   isFresh?: boolean;
+  /** Nothing or Empty, as a value of `type`. */
+  isCleared?: boolean;
   /** Already the value of a variable, and to be kept as it is. */
   isStored?: boolean;
   /** VB6 arithmetic that may have left the range of `type`. */
   mayOverflow?: boolean;
   variable?: Variable;
+  /** The whole number that this is the text of. */
+  number?: string;
   /** The same message body, as a mqoa Variant. */
   typedBody?: string;
   /** The inside of the template literal that `code` is. */
@@ -139,6 +143,8 @@ export class Scope {
   readonly skipped = new Set<Statement>();
   /** The shared variables that procedures called so far can reach. */
   calledBits = 0n;
+  /** The variables that have been set to Nothing or Empty so far. */
+  clearedBits = 0n;
   /** The call just translated never returns. */
   endsFlow = false;
   /** Translates the procedures, classes and types among top-level code. */

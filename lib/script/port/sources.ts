@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { Dialect, Program } from "../parser/ast.js";
-import { MAX_SOURCE_LENGTH, parse } from "../parser/parse.js";
+import { parse } from "../parser/parse.js";
 import { VBSyntaxError } from "../parser/syntax-error.js";
 import { parseVb6 } from "../parser/vb6.js";
 import { readSource } from "../source.js";
@@ -11,6 +11,10 @@ import type { ConstantValue } from "./constants.js";
 /** A fault in what the user gave, with a message that names the file and the cause. */
 export class PortError extends Error {
   override readonly name = "PortError";
+}
+
+export function sourceError(path: string, { line, column, number, message }: VBSyntaxError): PortError {
+  return new PortError(`${path}(${line}, ${column}): error ${number}: ${message}`);
 }
 
 export interface Source {
@@ -39,12 +43,15 @@ interface Settings {
   library: string;
 }
 
+/** Room for the 65,534 lines that VB6 allows a module. */
+const MOST_MEGABYTES = 8;
 const formExtensions = [".frm", ".ctl", ".dob", ".pag", ".dsr"];
 
 function readLines(path: string, encoding: string | undefined): string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new PortError(`${path}: there is no such file`);
-  if (stats.size > 2 * MAX_SOURCE_LENGTH) throw new PortError(`${path}: the file is too large to be source code`);
+  if (stats.size > MOST_MEGABYTES * 2 ** 20)
+    throw new PortError(`${path}: the file is larger than ${MOST_MEGABYTES} MB`);
   const text = readSource(path, encoding);
   if (text.includes("\0")) {
     throw new PortError(
@@ -91,7 +98,7 @@ function readModule(path: string, { encoding, constants, mayStart, library }: Se
     return { ...shared, name, dialect: "vb6", controls, program: parseVb6(code) };
   } catch (error) {
     if (!(error instanceof VBSyntaxError)) throw error;
-    throw new PortError(`${path}(${error.line}, ${error.column}): error ${error.number}: ${error.message}`);
+    throw sourceError(path, error);
   }
 }
 

@@ -62,9 +62,21 @@ function assignment(scope: Scope, { target, value, isSet }: StatementOf<"Assign"
   });
 }
 
-function invocation(scope: Scope, { callee, args }: StatementOf<"Invoke">): string {
+function invocation(scope: Scope, { callee, args }: Pick<StatementOf<"Invoke">, "callee" | "args">): string {
   if (callee.kind === "Name" && callee.key === "erase" && !findMember(scope, "erase")) {
     return args.map(({ value }) => (value ? guarded(scope, () => erase(scope, value)) : "")).join("\n");
+  }
+  if (callee.kind === "Name" && callee.key === "error" && !scope.unit.isScript && !findMember(scope, "error")) {
+    return invocation(scope, {
+      callee: {
+        ...callee,
+        kind: "Member",
+        object: { ...callee, name: "Err", key: "err" },
+        name: "Raise",
+        key: "raise",
+      },
+      args,
+    });
   }
   scope.endsFlow = false;
   const code = guarded(scope, () =>

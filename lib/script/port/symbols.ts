@@ -7,6 +7,7 @@ import type {
   StatementOf,
   Variable as VariableNode,
 } from "../parser/ast.js";
+import { capitalized } from "./text.js";
 import { PENDING, type Type, VARIANT } from "./types.js";
 import type { Unit } from "./unit.js";
 
@@ -86,6 +87,8 @@ export class Procedure {
   mentions = 0n;
   writes = 0n;
   isAccessor = false;
+  /** Some code calls it, which matters only for Class_Initialize. */
+  isCalled = false;
   /** Private in VB, but it implements a member of an interface. */
   isExposed = false;
 
@@ -113,6 +116,11 @@ export interface RecordType {
   isPublic: boolean;
   fields: Map<string, Variable>;
   isCopied: boolean;
+}
+
+/** The name of the function that makes a blank one, or a copy. */
+export function recordFunction({ home, id }: RecordType, verb: "new" | "copy"): string {
+  return home.unit.freeName(verb + capitalized(id));
 }
 
 export interface EnumType {

@@ -36,6 +36,12 @@ export function templateText(text: string): string {
     .replace(/\\.|`|\$(?=\{|$)/g, (found) => (found === '\\"' ? '"' : found.length === 1 ? `\\${found}` : found));
 }
 
+/** A template literal around `inside`, or a plain string if it has no substitutions. */
+export function templateCode(inside: string): string {
+  if (inside.replace(/\\./g, "").includes("${")) return `\`${inside}\``;
+  return `"${inside.replace(/\\.|"/g, (found) => (found === '"' ? '\\"' : /[`$]/.test(found) ? found.slice(1) : found))}"`;
+}
+
 /** Text with nothing in it that a terminal or an editor would act on. */
 export function printable(text: string): string {
   return text.replace(/(?!\t)[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, " ");

@@ -41,6 +41,8 @@ export class Project {
   cautious = false;
   /** The subtype of an element of some array or collection shows. */
   exactElements = false;
+  /** A Single or a Currency is used as a Variant, so a body may be one, and `Body` would not say so. */
+  usesBoxedNumbers = false;
   readsErrOutsideHandlers = false;
   connectsEvents = false;
   /** Module variables and fields that a called procedure can reach before they are assigned. */
@@ -68,6 +70,9 @@ export class Project {
     names.add(key);
   }
 }
+
+/** The locals that translation adds, which must not hide another module's names. */
+const generatedNames = /^(result|item|value|error|flow|last|step|target|subject|selected|within|self|from)\d*$/;
 
 const plainTypes: Record<string, string> = {
   string: "string",
@@ -120,7 +125,10 @@ export class Unit {
   import(from: string, name: string, isValue = true): string {
     const names = this.imports.get(from) ?? new Map<string, { local: string; isValue: boolean }>();
     this.imports.set(from, names);
-    const entry = names.get(name) ?? { local: this.freeName(name, this.importedNames), isValue };
+    const entry = names.get(name) ?? {
+      local: this.freeName(generatedNames.test(name) ? `${name}_` : name, this.importedNames),
+      isValue,
+    };
     entry.isValue ||= isValue;
     names.set(name, entry);
     this.importedNames.add(entry.local);

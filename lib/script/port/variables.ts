@@ -4,6 +4,7 @@ import { boxed, convert, letValue, setValue } from "./convert.js";
 import { constantOf } from "./names.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
 import type { Container, Variable } from "./symbols.js";
+import { recordFunction } from "./symbols.js";
 import { capitalized, literalCode } from "./text.js";
 import {
   type Class,
@@ -94,7 +95,7 @@ export function typeOf(variable: Variable): Type {
 export function blank(scope: Scope, type: Type): string {
   if (type.orEmpty) return "undefined";
   if (isNumber(type)) return "0";
-  if (type.kind === "record") return `${scope.unit.exported(type.record.home, `new${capitalized(type.record.id)}`)}()`;
+  if (type.kind === "record") return `${scope.unit.exported(type.record.home, recordFunction(type.record, "new"))}()`;
   if (type.kind === "array") return type.isList ? "[]" : scope.quiet("unsized");
   if (type.kind === "date") return scope.quiet("CDate", "0");
   const blanks: Record<string, string> = { string: '""', boolean: "false", bytes: "Buffer.alloc(0)", object: "null" };
@@ -165,11 +166,17 @@ function tracksAssignment(scope: Scope, variable: Variable): boolean {
   return variable.storage === "local" || (scope.initializes & variable.bit) !== 0n;
 }
 
+/** A declaration must not depend on the order in which JavaScript initializes constants and modules. */
+export function needsValue({ statement, procedure, unit }: Scope, home: Container, isAssigned: boolean): boolean {
+  if (statement?.kind === "Type") return true;
+  const isDeclaration = statement?.kind === "Const" || (statement?.kind === "Dim" && !procedure);
+  return isDeclaration && (!isAssigned || (home.unit !== unit && !procedure));
+}
+
 function readConstant(scope: Scope, variable: Variable, isAssigned: boolean): Value {
   const value = variable.constant && constantOf(scope, variable.constant.value, variable);
   const type = typeOf(variable);
-  // A constant made of others must not depend on the order in which JavaScript initializes them.
-  if (scope.statement?.kind === "Const" && value !== undefined && (!isAssigned || variable.home !== scope.container)) {
+  if (value !== undefined && needsValue(scope, variable.home, isAssigned)) {
     return { code: literalCode(value), type, constant: value, isNarrowed: true };
   }
   if (!isAssigned) scope.project.learn(variable, "readEarly");
@@ -210,7 +217,15 @@ function autoInstance(scope: Scope, variable: Variable, holder: string | undefin
   scope.hazards++;
   variable.usage.assignments += 2;
   variable.usage.opening = undefined;
-  if (holder === undefined && !scope.inClosure) scope.assume({ filled: variable.bit });
+  if (holder === undefined && !scope.inClosure) {
+    scope.facts = {
+      ...scope.facts,
+      filled: scope.facts.filled | variable.bit,
+      narrowed: scope.facts.narrowed & ~variable.bit,
+    };
+  } else {
+    scope.project.learn(variable, "assignedOutOfSight");
+  }
   if (!isOwner(variable)) created(scope, "", type);
   const [code, instance] = [variableCode(scope, variable, holder), `new ${scope.unit.className(target)}()`];
   const isImported = variable.storage === "module" && variable.home.unit !== scope.unit;
@@ -262,7 +277,12 @@ export function admit(scope: Scope, variable: Variable, given: Value): Value {
   const code = type.kind === "variant" ? boxed(scope, given, variable.exact) : convert(scope, given, type);
   const isFilled =
     !given.type.orEmpty && !given.type.orNothing && !["empty", "nothing", "variant", "body"].includes(given.type.kind);
-  return { ...given, code: fixedLength(scope, variable, code), type: isFilled ? present(type) : type };
+  return {
+    ...given,
+    isCleared: given.type.kind === "nothing" || given.type.kind === "empty",
+    code: fixedLength(scope, variable, code),
+    type: isFilled ? present(type) : type,
+  };
 }
 
 function trackOwnership(scope: Scope, variable: Variable, given: Value): void {
@@ -298,7 +318,8 @@ function trackAssignment(scope: Scope, variable: Variable, value: Value, isSure:
   if (!isSure) return;
   const isImported = variable.storage === "module" && variable.home.unit !== scope.unit;
   const isFilled = !value.type.orEmpty && !value.type.orNothing && !isImported;
-  const isLiteralType = value.type.kind === "boolean" || value.code === "null" || value.code === "undefined";
+  const isLiteralType = value.type.kind === "boolean" || value.isCleared;
+  if (value.isCleared) scope.clearedBits |= bit;
   scope.facts = {
     ...facts,
     assigned: facts.assigned | bit,
@@ -317,8 +338,7 @@ export function incoming(scope: Scope, variable: Variable, source: Source, isSet
   if (variable.node?.withEvents && classOf(variable.declared)) {
     value.code = `${holder ?? "this"}.${listenersName(variable)}.moveTo(${value.code})`;
   }
-  const isOnlyFilling =
-    variable.lastUsage.fillings <= 1 && variable.procedure === scope.procedure && variable.home === scope.container;
+  const isOnlyFilling = variable.lastUsage.fillings <= 1 && tracksAssignment(scope, variable);
   if (!isOwner(variable) || variable.isReturned || (isOnlyFilling && given.type.kind !== "nothing")) return value;
   const target = classOf(value.type);
   if (target?.kind === "container") noteCall(scope, ...target.procedures.values());
@@ -334,13 +354,10 @@ export function incoming(scope: Scope, variable: Variable, source: Source, isSet
 
 /** Assigns a value that `incoming` gave. */
 export function store(scope: Scope, variable: Variable, value: Value, holder?: string): string {
-  const current = variableCode(scope, variable, holder);
   trackAssignment(scope, variable, value, holder === undefined && !scope.inClosure);
   const code = assignmentCode(scope, variable, value.code, holder);
-  if (!code.startsWith(`${current} = `)) return code;
-  if (value.step?.from === current && value.step.code === value.code)
-    return `${current} ${value.step.operator}= ${value.step.by}`;
-  return code;
+  const { step } = value;
+  return step && code === `${step.from} = ${step.code}` ? `${step.from} ${step.operator}= ${step.by}` : code;
 }
 
 export function variablePlace(scope: Scope, variable: Variable, holder?: string): Place {

@@ -24,7 +24,12 @@ export function Command(): string {
     .join(" ");
 }
 
-export const Environ = (name: Variant): string => new WshShell().Environment().Item(name);
+/** A variable's value by name, or its whole entry by position. */
+export function Environ(name: Variant): string {
+  const environment = new WshShell().Environment();
+  return typeof name === "number" ? ([...environment][name - 1] ?? "") : environment.Item(name);
+}
+
 export const CurDir = (): string => process.cwd();
 
 export function Beep(): void {

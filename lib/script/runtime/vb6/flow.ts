@@ -1,5 +1,7 @@
+import { CDbl } from "../convert.js";
 import { Err } from "../err.js";
 import { vbError } from "../errors.js";
+import type { Variant } from "../values.js";
 
 /** Reached code that the translator had to leave out. No On Error handler can swallow it. */
 export class NotPortedError extends Error {
@@ -32,9 +34,10 @@ export function* unstartedLoop(): Generator<undefined> {
 }
 
 /** The test of a For loop whose limit is undefined if it failed. */
-export function loopTest(limit: number | undefined, step = 1): (counter: number) => boolean {
+export function loopTest(limit: number | undefined, step = 1): (counter: Variant) => boolean {
   const unstarted = unstartedLoop();
-  return (counter) => (limit === undefined ? !unstarted.next().done : step < 0 ? counter >= limit : counter <= limit);
+  return (counter) =>
+    limit === undefined ? !unstarted.next().done : step < 0 ? CDbl(counter) >= limit : CDbl(counter) <= limit;
 }
 
 const EXIT = Symbol("Exit");
