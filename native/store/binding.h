@@ -118,6 +118,11 @@ inline void BindEntries(Binder& bind) {
     }
     return Numbers(info.Env(), found);
   });
+  bind("arrivals", [](Engine& engine, Arguments info) {
+    std::vector<double> found;
+    for (auto [id, count] : engine.index.arrivals) found.insert(found.end(), {double(id), double(count)});
+    return Numbers(info.Env(), found);
+  });
   bind("rows", [](Engine& engine, Arguments info) {
     auto found = Napi::Array::New(info.Env());
     std::string prefix = Text(info, 0);
@@ -147,6 +152,7 @@ inline void BindOwners(Binder& bind) {
     std::shared_ptr<Control> control = engine.control;
     Locked locked(*control);
     control->CheckMapping();
+    control->CheckPlace();
     napi_value result = nullptr;
     napi_call_function(info.Env(), info.This(), info[0], 0, nullptr, &result);
     return Napi::Value(info.Env(), result);

@@ -15,6 +15,7 @@ struct Chore {
   std::unique_ptr<Index> toSave;
 
   void Run() {
+    control->CheckPlace();
     Sync();
     // Segments must vanish in order, so what others have removed is made durable first.
     if (!retired.empty()) control->disk.SyncFolder(control->folder);

@@ -86,6 +86,11 @@ class Control {
     if (mapping->Faulted()) throw os::Error{EFAULT, "write", file_.path};
   }
 
+  // Whatever is at the path after the folder was deleted or moved is another store, which this lock does not cover.
+  void CheckPlace() const {
+    if (!file_.StillAtPath()) throw os::Error{ESTALE, "use", folder.path};
+  }
+
   void Lock() {
     uint32_t free = 0;
     if (depth_ == 0 && !shared->lock.compare_exchange_strong(free, owner)) Contend();

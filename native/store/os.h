@@ -50,6 +50,12 @@ class File {
     return status.st_size;
   }
 
+  bool StillAtPath() const {
+    struct stat opened, named;
+    if (fstat(fd, &opened) != 0 || stat(path.c_str(), &named) != 0) return false;
+    return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+  }
+
   // Byte locks belong to this open file, not to a process id, so they tell threads and containers apart.
   bool TryLock(off_t byte, short type = F_WRLCK) const {
     struct flock range = {type, SEEK_SET, byte, 1, 0};

@@ -2,8 +2,9 @@ import { createRequire } from "node:module";
 import { MSMQError, messageOf, quote } from "../../model/errors.js";
 import { FORMAT_VERSION } from "./format.js";
 
+const require = createRequire(import.meta.url);
 // Importing node:fs as a module would load its streams and promises too, which every short script would pay for.
-const fs: typeof import("node:fs") = createRequire(import.meta.url)("node:fs");
+const fs: typeof import("node:fs") = require("node:fs");
 
 export interface Segment {
   readonly path: string;
@@ -168,6 +169,7 @@ export class Folder {
       return this.#error("MQ_ERROR_INSUFFICIENT_RESOURCES", `has met a system limit (${describe(error)}).`, error);
     }
     if (code === "EBADF") return this.unavailable("it has been closed", error);
+    if (code === "ESTALE") return this.unavailable("it was deleted or moved while in use. Restart this program", error);
     if (code === "ETIMEDOUT") return this.unavailable("a process that is stopped or stuck holds its lock", error);
     if (code === "EBUSY") return this.unavailable("its control file was deleted while in use. Stop its users", error);
     if (opening && code !== "EIO") return this.unavailable(describe(error), error);
@@ -203,8 +205,8 @@ function isSystemError(error: unknown): error is SystemError {
 /** The name of a failed system call's error, such as "ENOENT". */
 export function codeOf(error: unknown): string | undefined {
   if (!isSystemError(error)) return undefined;
-  const util: typeof import("node:util") = createRequire(import.meta.url)("node:util");
-  return error.errno === -122 ? "EDQUOT" : (error.code ?? util.getSystemErrorName(error.errno));
+  const { constants }: typeof import("node:os") = require("node:os");
+  return Object.entries(constants.errno).find(([, errno]) => errno === -error.errno)?.[0];
 }
 
 export function isFull(error: unknown): boolean {

@@ -33,6 +33,12 @@ const BufferView: new (memory: ArrayBufferLike, offset: number, length: number) 
   Symbol.species,
 );
 
+/** What the stores that have done upkeep have left to do. They stay open at exit, for other listeners to use. */
+const unfinished = new Set<() => void>();
+process.on("exit", () => {
+  for (const finish of unfinished) finish();
+});
+
 /** Each operation is one call to the engine, unless that meets something out of the ordinary. */
 export class LocalStore implements Store {
   readonly location: string;
@@ -48,7 +54,6 @@ export class LocalStore implements Store {
   #slab = Buffer.alloc(0);
   #slabMemory = this.#slab.buffer;
   #slabUsed = 0;
-  #wrote = false;
 
   constructor(log: Log, space: Space, openFrozen: () => LocalStore) {
     this.location = log.folder.path;
@@ -161,6 +166,10 @@ export class LocalStore implements Store {
     return this.#upToDate(() => new Map(this.#engine.queues().map((queue) => [queue, this.#usage(queue)])));
   }
 
+  arrivals(): Map<QueueId, number> {
+    return new Map(inPairs(this.#upToDate(() => this.#engine.arrivals())));
+  }
+
   reserve(counter: string, count: number): number {
     const first = this.#upToDate(() => this.#writer.reserve(counter, count));
     this.#afterWrite();
@@ -195,11 +204,14 @@ export class LocalStore implements Store {
   close(): void {
     if (this.#log.closed) return;
     this.#aside(() => this.#writer.finishFlushes());
-    if (this.#wrote) this.#aside(() => this.#upToDate(() => this.#space.finish()));
+    if (unfinished.has(this.#finish)) this.#finish();
     this.#abandon();
   }
 
+  readonly #finish = (): void => this.#aside(() => this.#upToDate(() => this.#space.finish()));
+
   #abandon(): void {
+    unfinished.delete(this.#finish);
     this.#watch.close();
     this.#rows.forget();
     this.#log.close();
@@ -280,7 +292,6 @@ export class LocalStore implements Store {
   }
 
   #afterWrite(): void {
-    this.#wrote = true;
     if (this.#log.shared[Field.Debt] >= this.#space.step) this.#upkeep();
   }
 
@@ -290,6 +301,7 @@ export class LocalStore implements Store {
   }
 
   #upkeep(): void {
+    unfinished.add(this.#finish);
     this.#aside(() => this.#space.upkeep());
   }
 
@@ -331,10 +343,12 @@ export class LocalStore implements Store {
   /** Reads the entries named by pairs of queue and key, up to LIST_BYTES. Those that have gone are left out. */
   #readAll(pairs: readonly number[], among: Among): Entry[] {
     const entries = [];
-    for (let at = 0, bytes = 0; at < pairs.length && bytes <= LIST_BYTES; at += 2) {
-      const entry = this.#read(pairs[at] ?? 0, "at", pairs[at + 1] ?? 0, among);
+    let bytes = 0;
+    for (const [queue, key] of inPairs(pairs)) {
+      const entry = this.#read(queue, "at", key, among);
       if (entry) entries.push(entry);
       bytes += entry?.bytes.length ?? 0;
+      if (bytes > LIST_BYTES) break;
     }
     return entries;
   }
@@ -367,6 +381,10 @@ export class LocalStore implements Store {
     if (codeOf(error) === "EFAULT" && !this.#log.closed && this.#engine.controlFaulted()) this.#abandon();
     return this.#log.folder.explain(error, false);
   }
+}
+
+function* inPairs(numbers: readonly number[]): Generator<[number, number]> {
+  for (let at = 0; at < numbers.length; at += 2) yield [numbers[at] ?? 0, numbers[at + 1] ?? 0];
 }
 
 function seekNumber(seek: Seek): number {

@@ -1,3 +1,4 @@
+import { codeOf } from "./folder.js";
 import { Field, Result, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { exclusively, needsRepair, repair } from "./recovery.js";
@@ -142,7 +143,7 @@ export class Writer {
     try {
       exclusively(this.#log, () => this.#log.engine.sync());
     } catch (error) {
-      throw this.#log.folder.unsynced(error);
+      throw codeOf(error) === "ESTALE" ? this.#log.folder.explain(error, false) : this.#log.folder.unsynced(error);
     }
   }
 

@@ -6,7 +6,7 @@ import { mock } from "node:test";
 import { expect } from "chai";
 import { describe, it } from "mocha";
 import { openLocalStore } from "../../../dist/store/local/open.js";
-import { apply, eventually, peekFirst, put, Q, startOwner, texts } from "../contract/support.js";
+import { apply, batch, eventually, peekFirst, put, Q, startOwner, texts } from "../contract/support.js";
 import { failure, freshFolder, logFiles } from "./support.js";
 
 const UNAVAILABLE = "MQ_ERROR_SERVICE_NOT_AVAILABLE";
@@ -66,6 +66,22 @@ describe("opening the local store", () => {
     expect(failure(UNAVAILABLE, () => openLocalStore(folder)).message).to.include("control file was deleted");
     store.close();
     expect(texts(openLocalStore(folder))).to.eql(["a"]);
+  });
+
+  it("never touches a new store that is made where its own was deleted or moved from", () => {
+    for (const takeAway of [(path) => rmSync(path, { recursive: true }), (path) => renameSync(path, `${path}.old`)]) {
+      const folder = freshFolder();
+      const stale = openLocalStore(folder, { segmentBytes: 4096 });
+      apply(stale, put("old"));
+      takeAway(folder);
+      const fresh = openLocalStore(folder);
+      apply(fresh, put("new"));
+      for (const refused of [batch([put(Buffer.alloc(10_000))]), batch([put("a")], { durable: true })]) {
+        expect(failure(UNAVAILABLE, () => stale.commit(refused)).message).to.include("deleted or moved");
+      }
+      for (const store of [stale, fresh]) store.close();
+      expect(texts(openLocalStore(folder))).to.eql(["new"]);
+    }
   });
 
   it("answers every call after closing with an error", () => {

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
@@ -86,6 +87,33 @@ describe("the local store's use of the disk", () => {
       expect(texts(view)).to.eql(["kept"]);
     });
     store.close();
+  });
+
+  it("saves a checkpoint when a process that wrote much exits without closing", () => {
+    const folder = freshFolder();
+    const script = `const store = (await import(process.argv[1])).default(process.argv[2]);
+      const { apply, put } = await import(process.argv[3]);
+      for (let count = 0; count < 3000; count++) apply(store, put(Buffer.alloc(1000)));
+      process.on("exit", () => apply(store, put("last")));
+      process.exit();`;
+    const urls = ["./opener.js", "../contract/support.js"].map((path) => import.meta.resolve(path));
+    execFileSync(process.execPath, ["--input-type=module", "-e", script, urls[0], folder, urls[1]]);
+    expect(existsSync(join(folder, "checkpoint"))).to.equal(true);
+    expect(openLocalStore(folder).usage().count).to.equal(3001);
+  });
+
+  it("counts every owner's puts as arrivals, and no copies", () => {
+    const folder = freshFolder();
+    const [store, other] = [0, 1].map(() => openLocalStore(folder));
+    apply(store, put("a"), put("b"));
+    expect(other.arrivals().get(7)).to.equal(2);
+    churn(store, 2_000_000);
+    store.tidy();
+    expect([...store.arrivals()].sort()).to.eql([
+      [TRAFFIC, 500],
+      [7, 2],
+    ]);
+    for (const owner of [store, other]) owner.close();
   });
 
   it("opens from the checkpoint without reading the log before it", () => {
