@@ -137,7 +137,7 @@ function readDirect(subject: string, suffix: string | undefined): FormatName | s
 
 function readHttp(url: string): FormatName | string {
   const match =
-    /^https?:\/\/([\p{L}\p{N}._-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?[/\\]msmq[/\\](private\$[/\\])?(.*)$/isu.exec(url);
+    /^https?:\/\/([\w.\u00a1-\uffff-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?[/\\]msmq[/\\](private\$[/\\])?(.*)$/is.exec(url);
   if (!match) return "it should be DIRECT=HTTP://host[:port]/msmq/[private$/]name";
   const [, host, port, privateMark, name] = match;
   if (Number(port) > MAX_PORT) return `the port is over ${MAX_PORT}`;

@@ -1,0 +1,43 @@
+// Runs after tsc. Node takes longer to load a hundred small modules than a short script takes to run, so everything
+// that "mqoa" imports is joined into one file. Each of those modules stays importable, as a re-export from it.
+import { relative, resolve } from "node:path";
+import { build, rolldown } from "rolldown";
+
+const DIST = resolve(import.meta.dirname, "dist");
+const external = (id) => !id.startsWith(".") && !id.startsWith("/");
+
+async function importedBy(entry) {
+  const modules = [];
+  const graph = await rolldown({
+    input: entry,
+    external,
+    plugins: [{ moduleParsed: ({ id }) => void modules.push(id) }],
+  });
+  await graph.generate();
+  return modules.sort();
+}
+
+const entry = resolve(DIST, "index.js");
+const modules = new Set([entry, ...(await importedBy(entry))]);
+
+await build({
+  input: Object.fromEntries([...modules].map((id) => [relative(DIST, id).slice(0, -".js".length), id])),
+  external,
+  platform: "node",
+  preserveEntrySignatures: "allow-extension",
+  checks: { pluginTimings: false },
+  plugins: [
+    {
+      name: "keep-each-module's-url",
+      transform: (code, id) =>
+        code.replaceAll("import.meta.url", `new URL(${JSON.stringify(relative(DIST, id))}, import.meta.url)`),
+    },
+  ],
+  output: {
+    dir: DIST,
+    chunkFileNames: "[name].js",
+    comments: false,
+    minifyInternalExports: false,
+    codeSplitting: { groups: [{ name: "core", test: (id) => id !== entry }] },
+  },
+});
