@@ -136,6 +136,7 @@ export class QueueManager {
     ).Protector({
       keysFolder: this.settings.keysFolder,
       directory: this.#directoryStore,
+      store: this.store,
     });
     return this.#protector;
   }
