@@ -13,6 +13,8 @@ interface ServeOptions {
   readonly httpsPort: Port;
   readonly remotePort: Port;
   readonly consolePort: Port;
+  readonly consoleListen?: string;
+  readonly consoleHost?: string[];
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly tlsCa?: string;
@@ -50,6 +52,8 @@ export function registerServe(program: Command): void {
     .addOption(portOption("https", "the port for SRMP over HTTPS", "off"))
     .addOption(portOption("remote", "the port for remote reading and management, usually 1882", "off"))
     .addOption(portOption("console", "the port for the console and metrics", 1881))
+    .option("--console-listen <address>", "the console's address, which --listen does not change (default: loopback)")
+    .option("--console-host <name>", "another name that browsers reach the console by (repeatable)", collect)
     .option("--tls-cert <file>", "this computer's certificate chain, in PEM")
     .option("--tls-key <file>", "its private key, in PEM")
     .option("--tls-ca <file>", "the authorities to trust for outgoing HTTPS, in place of the system's")
@@ -71,7 +75,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const [{ startService }, { pino }] = await Promise.all([import("../net/service.js"), import("pino")]);
   const port = (value: Port) => (value === "off" ? undefined : value);
   const read = (path: string | undefined) => (path === undefined ? undefined : readFileSync(path));
-  const { remotePort } = options;
+  const { remotePort, consolePort, consoleListen: listen, consoleHost: hosts } = options;
   const service = await startService({
     listen: options.listen,
     advertise: options.advertise,
@@ -80,6 +84,10 @@ async function serve(options: ServeOptions): Promise<void> {
     httpsPort: port(options.httpsPort),
     parts: {
       remote: remotePort === "off" ? undefined : (await import("../net/remote/start.js")).remoteReading(remotePort),
+      console:
+        consolePort === "off"
+          ? undefined
+          : (await import("../console/start.js")).webConsole({ port: consolePort, listen, hosts }),
     },
     tls: { cert: read(options.tlsCert), key: read(options.tlsKey), authorities: read(options.tlsCa) },
     allow: options.allow,

@@ -53,6 +53,8 @@ export interface Store {
   usage(queue?: QueueId): Usage;
   /** The usage of every queue that holds entries. */
   usageByQueue(): Map<QueueId, Usage>;
+  /** How many entries any owner has put in each queue, from some starting point. The counts may begin again from 0. */
+  arrivals?(): Map<QueueId, number>;
   /**
    * The first of `count` consecutive numbers, from 1, that this counter never gives again, even after a power cut.
    * Successive calls give rising numbers, with gaps.

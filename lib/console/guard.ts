@@ -1,0 +1,61 @@
+// Who may use the console: the holder of a token, on a page that came from here.
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+import { withoutBrackets } from "../net/addresses.js";
+import type { Settings } from "../platform/settings.js";
+
+export type Role = "operator" | "monitor" | "stranger";
+
+function tokenSetting(settings: Settings, name: string): string | undefined {
+  const token = settings.get(name)?.trim();
+  if (token === undefined || /^[!-~]{16,}$/.test(token)) return token;
+  throw new Error(`The setting ${name} must be 16 or more ASCII characters with no spaces: try openssl rand -hex 24.`);
+}
+
+function digest(token: string): Buffer {
+  return createHash("sha256").update(token).digest();
+}
+
+function parseUrl(text: string): URL | null {
+  return URL.canParse(text) ? new URL(text) : null;
+}
+
+export class Guard {
+  /** The token for this run alone; undefined if the settings have one, which is never logged. */
+  readonly madeToken: string | undefined;
+  readonly #tokens = new Map<Role, Buffer>();
+  readonly #proxyNames: readonly string[];
+  readonly #names: ReadonlySet<string>;
+
+  constructor(settings: Settings, ownNames: readonly string[], proxyNames: readonly string[]) {
+    const chosen = tokenSetting(settings, "MQOA_CONSOLE_TOKEN");
+    const token = chosen ?? randomBytes(24).toString("base64url");
+    const metricsToken = tokenSetting(settings, "MQOA_METRICS_TOKEN");
+    this.madeToken = chosen ? undefined : token;
+    this.#tokens.set("operator", digest(token));
+    if (metricsToken) this.#tokens.set("monitor", digest(metricsToken));
+    this.#proxyNames = proxyNames.map((name) => name.toLowerCase());
+    this.#names = new Set(["localhost", hostname().toLowerCase(), ...ownNames, ...this.#proxyNames]);
+  }
+
+  /** Why the request must be refused whatever its token; null if it need not be. */
+  objection({ host = "", origin }: IncomingHttpHeaders): string | null {
+    const own = parseUrl(`http://${host}`);
+    // A stranger's DNS name can be pointed at this computer. An address cannot.
+    if (!own || !(isIP(withoutBrackets(own.hostname)) || this.#names.has(own.hostname))) {
+      return "The console does not answer to that host name. Allow it with --console-host.";
+    }
+    if (origin === undefined) return null;
+    const page = parseUrl(origin);
+    const isOurs = page && (page.host === host.toLowerCase() || this.#proxyNames.includes(page.host));
+    return isOurs ? null : "The console takes no requests from other sites' pages.";
+  }
+
+  roleOf({ authorization = "" }: IncomingHttpHeaders): Role {
+    const given = digest(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "");
+    for (const [role, token] of this.#tokens) if (timingSafeEqual(given, token)) return role;
+    return "stranger";
+  }
+}
