@@ -14,7 +14,7 @@ import { parseCertificate } from "../security/certificate.js";
 import type { Census } from "./census.js";
 import type { Health } from "./health.js";
 import type { History } from "./history.js";
-import { queueList, queueSettings, queueView } from "./views.js";
+import { familiarName, queueList, queueSettings, queueView } from "./views.js";
 
 const MESSAGES_PER_PAGE = 50;
 const PREVIEW_LENGTH = 160;
@@ -61,9 +61,13 @@ function cut(message: MessageData, length: number) {
   return { ...message, Body: whole.slice(0, length), isCut: whole.length > length };
 }
 
-function listed(message: MessageData) {
-  const { Signature, SenderCertificate, SoapEnvelope, Extension, ...rest } = cut(message, PREVIEW_LENGTH);
-  return rest;
+/** A private body is shown only when its message is opened. */
+function listed(manager: QueueManager, message: MessageData) {
+  const { Signature, SenderCertificate, SoapEnvelope, Extension, ...rest } = cut(
+    message,
+    message.PrivLevel ? 0 : PREVIEW_LENGTH,
+  );
+  return { ...rest, destination: message.MsgClass ? familiarName(manager, message.DestinationQueueInfo) : "" };
 }
 
 function signerOf({ SenderCertificate }: MessageData): string | null {
@@ -143,7 +147,7 @@ export function createApi({ manager, census, history, health }: Sources) {
         limit: MESSAGES_PER_PAGE,
         filter: textFilter(search),
       });
-      return { messages: page.messages.map(listed), next: page.next };
+      return { messages: page.messages.map((message) => listed(manager, message)), next: page.next };
     }),
     message: call({ queue, lookupId }, ({ queue, lookupId }) => {
       const message = existing(queue, lookupId);

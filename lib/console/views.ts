@@ -6,7 +6,7 @@ import type { QueueManager } from "../manager/manager.js";
 import { journalOf, SYSTEM_QUEUE_IDS } from "../manager/queue-ids.js";
 import { unsupportedName } from "../manager/resolver.js";
 import { OUTGOING } from "../manager/routes.js";
-import { hasCode } from "../model/errors.js";
+import { hasCode, MSMQError } from "../model/errors.js";
 import { JOURNAL } from "../model/format-name.js";
 import { SID_ALIASES } from "../security/descriptor.js";
 import { describeRights } from "../security/permissions.js";
@@ -31,6 +31,17 @@ function locate(manager: QueueManager, text: string): { ids: QueueId[]; definiti
   if (location.suffix === "") return { ids: familyOf(definition), definition };
   if (location.suffix === JOURNAL) return { ids: [journalOf(definition.id)], definition };
   return { ids: definition.subqueues.filter((each) => each.name === location.suffix).map(({ id }) => id), definition };
+}
+
+/** The short name of the queue that a format name stands for, if it is one of this computer's. */
+export function familiarName(manager: QueueManager, formatName: string): string {
+  try {
+    const { definition } = locate(manager, formatName);
+    return definition ? shortName(isPrivate(definition), definition.name) : formatName;
+  } catch (error) {
+    if (error instanceof MSMQError) return formatName;
+    throw error;
+  }
 }
 
 export interface ListRequest {

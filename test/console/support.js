@@ -5,7 +5,11 @@ import { MQOA } from "../net/computers.js";
 
 /** Runs `mqoa serve` with only its console. Gives the link that it printed, and that link's parts. */
 export async function serveConsole(computer, ...options) {
-  const service = await computer.spawn(MQOA, ..."serve --tcp-port off --http-port off --console-port 0".split(" "), ...options);
+  const service = await computer.spawn(
+    MQOA,
+    ..."serve --tcp-port off --http-port off --console-port 0".split(" "),
+    ...options,
+  );
   const { url } = computer.log.findLast(({ msg }) => msg === "console");
   const { origin, hash, port } = new URL(url);
   const token = hash.replace("#token=", "");
@@ -24,5 +28,14 @@ export async function launchBrowser() {
   );
   const executablePath = process.env.MQOA_TEST_CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!executablePath) return null;
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"] });
+  return chromium.launch({
+    executablePath,
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+    ],
+  });
 }

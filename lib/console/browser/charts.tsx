@@ -32,7 +32,7 @@ function Chart({ title, points, series }: { title: string; points: readonly Poin
       <figcaption>
         <h2>{title}</h2>
         {series.map(([key, name]) => (
-          <span key={key} class={`legend ${key}`}>
+          <span key={key} class={`legend ${key}`} hidden={key === "depth" && !pointed}>
             {name} <b>{shown ? (key === "depth" ? count : compact)(shown[key]) : "–"}</b>
           </span>
         ))}

@@ -82,7 +82,7 @@ function Cells({ message, link, showsReasons }: { message: Listed; link: string;
       {showsReasons ? (
         <td class="main wraps">
           {format.reason(message)}
-          <div class="code faint">{message.DestinationQueueInfo}</div>
+          <div class="faint">For {message.destination}</div>
         </td>
       ) : (
         <td class="main code faint">{message.PrivLevel > 0 ? "••••••" : message.Body}</td>

@@ -88,14 +88,19 @@ export function Dialog({ title, action, isDestructive, submit, onClose, children
   const { isBusy, error, onSubmit } = useSubmit((values) => submit(values).then(close));
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} onClose={onClose} aria-labelledby={heading}>
+    <dialog
+      ref={dialog}
+      onClose={onClose}
+      onCancel={(event) => isBusy && event.preventDefault()}
+      aria-labelledby={heading}
+    >
       <form onSubmit={onSubmit}>
         <h2 id={heading}>{title}</h2>
         {children}
         <Problem>{error}</Problem>
         <footer>
-          <button type="button" onClick={close}>
-            {isBusy ? "Hide" : "Cancel"}
+          <button type="button" onClick={close} disabled={isBusy}>
+            Cancel
           </button>
           <button type="submit" class={isDestructive ? "danger filled" : "primary"} aria-disabled={isBusy}>
             {isBusy ? "Working…" : action}

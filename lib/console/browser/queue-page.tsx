@@ -95,10 +95,12 @@ export function QueuePage({ queue, route, countsArrivals, version, refresh, repo
             {outgoing && <StateBadge state={outgoing.state} />}
           </h1>
           <p class="faint">
-            {failures?.about ??
-              (outgoing
-                ? `Waiting to be sent${outgoing.nextHops.map((hop) => `, by way of ${hop}`).join("")}`
-                : family?.label)}{" "}
+            <span>
+              {failures?.about ??
+                (outgoing
+                  ? `Waiting to be sent${outgoing.nextHops.map((hop) => `, by way of ${hop}`).join("")}`
+                  : family?.label)}
+            </span>
             {!failures && !outgoing && <span class="code">{data?.formatName}</span>}
           </p>
         </div>

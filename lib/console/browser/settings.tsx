@@ -63,13 +63,7 @@ function PropertiesForm({ queue, isPrivate, onDone, stored }: Props & { stored: 
         <Field label="Privacy">
           <select name="privLevel">
             {["Only clear messages", "Clear or encrypted messages", "Only encrypted messages"].map((name, level) => (
-              <option
-                key={name}
-                value={level}
-                ref={(option) =>
-                  void (option && Object.assign(option, { defaultSelected: level === stored.privLevel }))
-                }
-              >
+              <option key={name} value={level} selected={level === stored.privLevel}>
                 {name}
               </option>
             ))}
