@@ -1,5 +1,6 @@
 // Runs after tsc. Node takes longer to load a hundred small modules than a short script takes to run, so everything
 // that "mqoa" imports is joined into one file. Each of those modules stays importable, as a re-export from it.
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { build, rolldown } from "rolldown";
 
@@ -41,3 +42,20 @@ await build({
     codeSplitting: { groups: [{ name: "core", test: (id) => id !== entry }] },
   },
 });
+
+// The console's page.
+const source = (name) => resolve(import.meta.dirname, "lib/console/browser", name);
+const built = (name) => resolve(DIST, "console/browser", name);
+await build({
+  input: source("app.tsx"),
+  tsconfig: source("tsconfig.json"),
+  checks: { pluginTimings: false },
+  output: {
+    file: built("app.js"),
+    minify: true,
+    postBanner: `/* Includes Preact.\n${readFileSync(resolve(import.meta.dirname, "node_modules/preact/LICENSE"))}*/`,
+  },
+});
+const styles = ["base", "controls", "layout", "data"].map((name) => readFileSync(source(`styles/${name}.css`)));
+writeFileSync(built("app.css"), Buffer.concat(styles));
+for (const name of ["index.html", "icon.svg"]) cpSync(source(name), built(name));

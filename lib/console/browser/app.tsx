@@ -1,4 +1,3 @@
-/*! Includes Preact: Copyright (c) 2015-present Jason Miller, under the MIT License, whose terms are in mqoa's LICENSE. */
 import { render } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { session, useCall } from "./calls.js";
