@@ -21,10 +21,8 @@ import { examine } from "./protection.js";
 import { copyToComputerJournal } from "./receipt.js";
 import { OUTGOING } from "./routes.js";
 
-/** Store queues of the service's own. */
+/** Store queues of the service's own. They follow those in queue-ids.ts. */
 export const TRANSFER_QUEUE_IDS = {
-  /** Holds nothing, and is woken when an outgoing queue is made. */
-  newOutgoing: 5,
   /** Delivered transactional messages whose journal copy or dead letter waits on their final acknowledgment. */
   awaitingOutcome: 6,
   /** Final acknowledgments that are yet to be matched with those. */

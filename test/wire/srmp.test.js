@@ -145,6 +145,25 @@ describe("SRMP", () => {
     expect([...outcomes]).to.have.members([0, "MalformedPacket"]);
   });
 
+  it("reads an envelope the same way whichever came before it", () => {
+    const usual = buildEnvelope(message({ label: "one", responseQueue: "DIRECT=OS:far\\q" }));
+    const label = fc.string({ unit: fc.constantFrom(..."a <>&;]![?/\r\n\t\x01é\ufffe") });
+    const variants = fc.oneof(
+      label.map((text) => usual.replace("one", text)),
+      damaged(fc.constant(Buffer.from(usual))).map(String),
+    );
+    const outcome = (xml, before) => {
+      decodeXml(before);
+      try {
+        return decodeXml(xml);
+      } catch (error) {
+        return error.message;
+      }
+    };
+    const isSame = (xml) => void expect(outcome(xml, usual)).to.deep.equal(outcome(xml, `<!---->${usual}`));
+    fc.assert(fc.property(variants, isSame), { ...SEEDED, numRuns: 2000 });
+  });
+
   it("reads standard MIME too", () => {
     const text = `--b\r\nContent-Type: text/xml\r\n\r\n${buildEnvelope(message())}\r\n--b\r\nContent-ID: <body@x>\r\nContent-Length: 2\r\n\r\nhi\r\n--b--`;
     const { body } = decodeEntity(

@@ -31,7 +31,7 @@ export class Receiver {
     const { message, receipt } = arrival.packet;
     if (receipt && message.messageClass === ORDER_ACK) this.onOrderAck(receipt);
     const source = onlyReceivedFrom(arrival.origin.address);
-    message.extras = message.extras === NO_EXTRAS ? source : { ...message.extras, ...source };
+    message.extras = message.extras === NO_EXTRAS ? source : Object.assign(message.extras, source);
     this.#waiting.push(arrival);
     this.#working ??= this.#work();
   }

@@ -1,3 +1,4 @@
+import { OUTGOING_NEWS } from "../../manager/queue-ids.js";
 import { OUTGOING } from "../../manager/routes.js";
 import { TRANSFER_QUEUE_IDS } from "../../manager/transfer.js";
 import type { QueueId } from "../../store/store.js";
@@ -7,7 +8,6 @@ import type { SendingContext } from "./context.js";
 import { Sender } from "./sender.js";
 
 const REPORT_INTERVAL_MS = 250;
-const LIST_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 60_000;
 
 /** A sender for each outgoing queue. */
@@ -19,16 +19,14 @@ export class Senders {
   start(tasks: Tasks): void {
     const { manager, outcomes } = this.context;
     const { store } = manager;
-    const addNew = () => {
+    tasks.onChange(store, OUTGOING_NEWS, "list the outgoing queues", () => {
       for (const queue of OUTGOING.values(store)) {
         if (this.#senders.has(queue.id)) continue;
         const sender = new Sender(this.context, queue);
         this.#senders.set(queue.id, sender);
         tasks.add(sender.run());
       }
-    };
-    tasks.onChange(store, TRANSFER_QUEUE_IDS.newOutgoing, "list the outgoing queues", addNew);
-    tasks.every(LIST_INTERVAL_MS, "list the outgoing queues", addNew);
+    });
     for (const queue of [TRANSFER_QUEUE_IDS.awaitingOutcome, TRANSFER_QUEUE_IDS.outcomes]) {
       tasks.onChange(store, queue, "apply final acknowledgments", () => outcomes.match());
     }

@@ -7,9 +7,10 @@ export const GREETING_HEADER = "mqoa-computer";
 
 /** In the answer to such a request: how far the message's stream has arrived, so that no call back is needed. */
 export const RECEIPT_HEADER = "mqoa-receipt";
+export const NO_RECEIPT = "-";
 
 export function printReceipt(receipt: StreamPosition | undefined): string {
-  return receipt ? `${receipt.id}/${receipt.number}` : "-";
+  return receipt ? `${receipt.id}/${receipt.number}` : NO_RECEIPT;
 }
 
 export function parseReceipt(text: string, machine: Guid): StreamPosition | null {

@@ -6,7 +6,7 @@ import { remembered } from "../../wire/remembered.js";
 import { encodeEntity, REQUEST_HEADERS, requestTarget } from "../../wire/srmp/index.js";
 import type { Recording } from "../recorder.js";
 import { printGreeting } from "./greeting.js";
-import { GREETING_HEADER, parseReceipt, printHead, RECEIPT_HEADER } from "./http-headers.js";
+import { GREETING_HEADER, NO_RECEIPT, parseReceipt, printHead, RECEIPT_HEADER } from "./http-headers.js";
 import { type Endpoint, type Host, hostAndPort, type Link, type LinkEvents, plainAddress } from "./transport.js";
 
 /** Requests in flight to one of our own services. Any other server gets one at a time. */
@@ -23,6 +23,9 @@ const pathOf = remembered((destination: string) => {
 /** Sends POSTs on exactly one connection, so that they arrive in order. */
 export class HttpLink implements Link {
   window = 1;
+  /** What the answers in one read from the socket have said, to be passed on together. */
+  #confirmed = 0;
+  #receiptText = "";
   readonly #socket: Socket;
   readonly #client: Client;
   readonly #record: Recording | undefined;
@@ -73,6 +76,7 @@ export class HttpLink implements Link {
   #fail(error: Error): void {
     const { events } = this;
     if (!events) return;
+    this.#passOn();
     this.close();
     events.lost(error);
   }
@@ -109,13 +113,24 @@ export class HttpLink implements Link {
   };
 
   #answered(status: number, receiptText: string | string[] | undefined): void {
+    if (status === STATUS.ok) {
+      if (this.#confirmed++ === 0) queueMicrotask(() => this.#passOn());
+      if (typeof receiptText !== "string") return;
+      if (this.window === 1) this.window = this.#client.pipelining = PIPELINED_REQUESTS;
+      if (receiptText !== NO_RECEIPT) this.#receiptText = receiptText;
+      return;
+    }
+    this.#passOn();
     const reason = `the peer answered with HTTP status ${status}`;
     if (status === STATUS.badRequest || status === STATUS.tooLarge) this.events?.refused(reason);
-    else if (status !== STATUS.ok) this.#fail(new Error(reason));
-    else this.events?.confirmed(1);
-    if (typeof receiptText !== "string") return;
-    if (this.window === 1) this.window = this.#client.pipelining = PIPELINED_REQUESTS;
-    const receipt = parseReceipt(receiptText, this.host.greeting.machine);
+    else this.#fail(new Error(reason));
+  }
+
+  #passOn(): void {
+    const receipt = parseReceipt(this.#receiptText, this.host.greeting.machine);
+    this.events?.confirmed(this.#confirmed);
     if (receipt) this.events?.receipt(receipt);
+    this.#confirmed = 0;
+    this.#receiptText = "";
   }
 }

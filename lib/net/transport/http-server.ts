@@ -147,6 +147,7 @@ class Exchange {
     this.#release();
     headers.push("Content-Length", String(Buffer.byteLength(text)));
     this.connection.record?.("sent", printHead(`HTTP/1.1 ${status}`, headers) + text);
+    this.response.sendDate = false;
     this.response.writeHead(status, headers).end(text);
   }
 }

@@ -31,12 +31,16 @@ export function joinParts(envelope: string, attachments: readonly Part[], seed: 
 }
 
 const BOUNDARY_START = "MSMQ - SOAP boundary, ";
+const BOUNDARY_START_BYTES = Buffer.from(BOUNDARY_START);
 
 /** Parts are cut by their lengths, but a gateway on the way may search for the boundary. */
 function unusedBoundary(envelope: string, attachments: readonly Part[], seed: number): string {
-  const used = (text: string) => envelope.includes(text) || attachments.some(({ content }) => content.includes(text));
+  const used = (text: string, bytes: Buffer) =>
+    envelope.includes(text) || attachments.some(({ content }) => content.includes(bytes));
   let boundary = BOUNDARY_START + (seed % 100_000);
-  while (used(boundary)) boundary = BOUNDARY_START + Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
+  if (!used(BOUNDARY_START, BOUNDARY_START_BYTES)) return boundary;
+  while (used(boundary, Buffer.from(boundary)))
+    boundary = BOUNDARY_START + Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
   return boundary;
 }
 

@@ -31,11 +31,11 @@ export function parseInteger(text: string, min: number, max: number, what: strin
   return inRange(/^-?\d+$/.test(text) ? Number(text) : null, min, max, what);
 }
 
-export function requireGuid(text: string): Guid {
+export const requireGuid = remembered((text: string): Guid => {
   const guid = parseGuid(text);
   if (!guid) throw new MalformedPacket(`${quote(text)} is not a GUID`);
   return guid;
-}
+});
 
 export function parseMessageId(text: string): { machine: Guid; ordinal: number } {
   const [, ordinal = "", machine = ""] = /^uuid:(\d+)@(.*)$/.exec(text) ?? [];

@@ -2,6 +2,7 @@ import { SaxesParser, type SaxesTagNS } from "saxes";
 import { messageOf, printable } from "../../model/errors.js";
 import { limited, MalformedPacket } from "../packet.js";
 import { SUPPLEMENT_NAMESPACE } from "../supplement.js";
+import { Template } from "./template.js";
 
 export const SOAP = "http://schemas.xmlsoap.org/soap/envelope/";
 export const SRMP = "http://schemas.xmlsoap.org/srmp/";
@@ -49,6 +50,7 @@ class OutlineReader {
   readonly #parser = new SaxesParser({ xmlns: true, position: false });
   #xml = "";
   #outline = emptyOutline();
+  #template = new Template("");
   /** For each open element, its field, or null if it is not one that we read. */
   readonly #open: (Field | null)[] = [];
   readonly #sections: string[] = [];
@@ -66,7 +68,9 @@ class OutlineReader {
   }
 
   read(xml: string): Outline {
+    if (this.#outline.signature === "" && this.#template.fill(xml)) return this.#outline;
     this.#xml = xml;
+    this.#template = new Template(xml);
     this.#outline = emptyOutline();
     this.#sections.length = this.#fieldCount = 0;
     this.#parser.write(xml).close();
@@ -123,7 +127,10 @@ class OutlineReader {
 
   #append(text: string): void {
     const field = this.#open[this.#open.length - 1];
-    if (field) field.text += text;
+    if (!field) return;
+    field.text += text;
+    const end = this.#tagStart();
+    this.#template.cut(field, end - text.length, end);
   }
 
   /** Where the tag that was just read begins. No "<" can stand inside a tag. */
@@ -144,6 +151,7 @@ function emptyOutline(): Outline {
 
 let reader = new OutlineReader();
 
+/** The result is good until the next call. */
 export function readOutline(xml: string): Outline {
   limited(xml, MAX_ENVELOPE_LENGTH, "the envelope");
   try {
