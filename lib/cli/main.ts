@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { messageOf } from "../model/errors.js";
+import { registerTools } from "./commands/index.js";
 import { registerPeer } from "./peer.js";
 import { registerPort } from "./port.js";
 import { registerRemote } from "./remote.js";
@@ -12,6 +13,7 @@ const { version, description } = createRequire(import.meta.url)("../../package.j
 const program = new Command("mqoa").description(description).version(version).enablePositionalOptions();
 
 // Every command pays for what these modules import, so each one loads its work with import() inside its action.
+registerTools(program);
 registerRun(program);
 registerPort(program);
 registerServe(program);

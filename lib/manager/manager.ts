@@ -13,6 +13,7 @@ import { Chores } from "./chores.js";
 import { SELF, ThisComputer } from "./computer.js";
 import { Domain } from "./domain.js";
 import { Handles } from "./handles.js";
+import { assertNoImport } from "./import-mark.js";
 import { Queues } from "./queues.js";
 import type { RemoteAccess, RemoteComputer } from "./remote-access.js";
 import { Resolver } from "./resolver.js";
@@ -28,6 +29,10 @@ function openPostgres(url: string, role: "store" | "directory"): Store {
     url,
     role,
   );
+}
+
+export function openStore({ store, home }: Settings): Store {
+  return isPostgresUrl(store) ? openPostgres(store, "store") : openLocalStore(join(home, "store"));
 }
 
 /** One process's view of one queue manager: its store, its directory and the parts that apply the rules. */
@@ -54,9 +59,10 @@ export class QueueManager {
     readonly settings: Settings,
     remoteAccess?: RemoteAccess,
   ) {
-    const { store, directory, home } = settings;
-    this.store = isPostgresUrl(store) ? openPostgres(store, "store") : openLocalStore(join(home, "store"));
+    const { directory } = settings;
+    this.store = openStore(settings);
     try {
+      assertNoImport(this.store, this.location);
       this.computer = new ThisComputer(this.store, settings.computerName);
       this.#directoryStore = isPostgresUrl(directory) ? openPostgres(directory, "directory") : this.store;
     } catch (error) {

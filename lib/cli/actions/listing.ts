@@ -1,0 +1,78 @@
+// list and show.
+import { getDistributionList } from "../../com/distribution-lists.js";
+import { currentManager } from "../../com/home.js";
+import { toolName } from "../../com/tools/names.js";
+import { type Depth, overview, type QueueSummary } from "../../com/tools/overview.js";
+import { queueData } from "../../com/tools/queue-data.js";
+import type { Common } from "../commands/define.js";
+import { type Columns, printProperties, printRows } from "../output.js";
+
+const UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["m", 60],
+] as const;
+
+function age({ MessageCount, OldestAge }: Depth): string {
+  if (MessageCount === 0) return "-";
+  const [unit, seconds] = UNITS.find(([, size]) => OldestAge >= 2 * size) ?? ["s", 1];
+  return `${Math.floor(OldestAge / seconds)}${unit}`;
+}
+
+type Row = Depth & Partial<QueueSummary>;
+
+const COLUMNS: Columns<Row> = {
+  NAME: (row) => row.Name,
+  ">MESSAGES": (row) => row.MessageCount,
+  ">BYTES": (row) => row.BytesInQueue,
+  ">OLDEST": age,
+  ">JOURNAL": (row) => row.JournalMessageCount ?? "-",
+  STATE: (row) => row.StateName ?? (row.IsTransactional ? "transactional" : ""),
+  LABEL: (row) => row.Label ?? "",
+};
+
+/** Whether the name has the pattern's parts in order. `*` is any text; with none, the pattern may be anywhere. */
+function matches(name: string, pattern: string): boolean {
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return name.includes(first);
+  let at = first.length;
+  for (const part of parts) {
+    const found = name.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return name.startsWith(first) && name.slice(at).endsWith(last);
+}
+
+function print(queues: QueueSummary[], options: Common): Promise<void> {
+  const rows: Row[] = options.json ? queues : queues.flatMap((queue) => [queue, ...(queue.Subqueues ?? [])]);
+  return printRows(options, rows, COLUMNS);
+}
+
+export async function list(pattern: string | undefined, options: Common): Promise<void> {
+  const queues = await overview(currentManager());
+  const wanted = pattern?.toLowerCase();
+  await print(wanted ? queues.filter(({ Name }) => matches(Name.toLowerCase(), wanted)) : queues, options);
+}
+
+export async function listOutgoing(options: Common): Promise<void> {
+  const queues = await overview(currentManager());
+  await print(
+    queues.filter(({ Kind }) => Kind === "outgoing"),
+    options,
+  );
+}
+
+export async function show(name: string, options: Common): Promise<void> {
+  const manager = currentManager();
+  const { text } = toolName(manager, name);
+  if (/^DL=/i.test(text)) return printProperties(options, getDistributionList(text));
+  const data = queueData(manager, name);
+  const queues = data.MessageCount > 0 ? await overview(manager) : [];
+  const summary = queues.find(
+    ({ FormatName, Kind }) => FormatName === data.FormatName && (Kind === "outgoing") === "State" in data,
+  );
+  const OldestAge = data.MessageCount === 0 ? 0 : summary?.OldestAge;
+  await printProperties(options, OldestAge === undefined ? data : { ...data, OldestAge });
+}

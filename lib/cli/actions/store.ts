@@ -1,0 +1,88 @@
+// export and import.
+import { randomUUID } from "node:crypto";
+import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { isatty } from "node:tty";
+import { currentManager } from "../../com/home.js";
+import { openStore } from "../../manager/manager.js";
+import { quote } from "../../model/errors.js";
+import { isPostgresUrl, loadSettings } from "../../platform/settings.js";
+import { exportStore } from "../archive/export.js";
+import { framesIn, type Summary } from "../archive/format.js";
+import { importStore } from "../archive/import.js";
+import type { Common } from "../commands/define.js";
+import { tell, withContext } from "../exit.js";
+import { chunksOf, inputName } from "../input.js";
+import { counted, say, syncIfFile, write } from "../output.js";
+import { confirm, stopSignal, withProgress } from "../terminal.js";
+
+function contents({ Computer, QueueCount, MessageCount }: Summary): string {
+  return `${counted(QueueCount, "queue")} and ${counted(MessageCount, "message")} of ${Computer}`;
+}
+
+/** The file appears under its name only once it is whole and on disk, so a failure leaves the last one as it was. */
+async function writeWhole<T>(file: string, fill: (append: (bytes: Buffer) => void) => Promise<T>): Promise<T> {
+  const partial = `${file}.${randomUUID()}.partial`;
+  const descriptor = openSync(partial, "wx", 0o600);
+  try {
+    const result = await fill((bytes) => writeFileSync(descriptor, bytes));
+    fsyncSync(descriptor);
+    renameSync(partial, file);
+    const folder = openSync(dirname(file), "r");
+    fsyncSync(folder);
+    closeSync(folder);
+    return result;
+  } finally {
+    closeSync(descriptor);
+    rmSync(partial, { force: true });
+  }
+}
+
+export async function exportFile(file: string, options: Common): Promise<void> {
+  if (file === "-" && isatty(1)) throw new Error("An export is not for a terminal. Name a file, or use a pipe.");
+  if (file !== "-" && existsSync(file)) {
+    if (!statSync(file).isFile()) throw new Error(`${quote(file)} is not a file. For a pipe or a device, export to -.`);
+    await confirm(options, `replace the file ${quote(file)}`);
+  }
+  const { store, settings } = currentManager();
+  const signal = stopSignal();
+  const run = (append: (bytes: Buffer) => unknown): Promise<Summary> =>
+    withProgress((progress) =>
+      exportStore(store, append, (done, total) => {
+        if (signal.aborted) throw new Error("The export was stopped.");
+        progress(done, total);
+      }),
+    );
+  const summary = await (file === "-" ? run(write) : writeWhole(file, run));
+  if (summary.PrivateMessageCount > 0) {
+    tell(`Private bodies stay encrypted. Keep a copy of ${settings.keysFolder} too, apart from the export.`);
+  }
+  if (file === "-") syncIfFile();
+  else await say(options, summary, `Exported ${contents(summary)}.`);
+}
+
+export async function importFile(file: string, options: Common): Promise<void> {
+  const settings = loadSettings();
+  const store = openStore(settings);
+  try {
+    const { summary, isRepeat } = await withProgress((progress) =>
+      importStore(store, framesIn(chunksOf(file)), progress),
+    );
+    if (summary.PrivateMessageCount > 0) {
+      tell(`Private bodies can be read once the files of the old keys folder are in ${settings.keysFolder}.`);
+    }
+    if (summary.HasDirectory && isPostgresUrl(settings.directory)) {
+      tell(
+        "The export's lists, peers and certificates are in its own directory, which only MQOA_DIRECTORY=local uses.",
+      );
+    }
+    const sentence = isRepeat
+      ? "This export was imported before. Nothing was changed."
+      : `Imported ${contents(summary)}.`;
+    await say(options, { ...summary, Imported: !isRepeat }, sentence);
+  } catch (error) {
+    throw withContext(error, (cause) => `${inputName(file)} was not imported. ${cause}`);
+  } finally {
+    store.close();
+  }
+}

@@ -1,0 +1,33 @@
+// How a command ends.
+import { MSMQError, messageOf, printable } from "../model/errors.js";
+
+export const EXIT = {
+  failure: 1,
+  noMessage: 2,
+  noQueue: 3,
+  /** As a shell reports SIGPIPE. */
+  brokenPipe: 141,
+} as const;
+
+export function tell(text: string): void {
+  console.error(`mqoa: ${printable(text)}`);
+}
+
+export function endWith(error: unknown, asJson: boolean): void {
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  if (code === "EPIPE" || code === "ECONNRESET") {
+    process.exitCode = EXIT.brokenPipe;
+    return;
+  }
+  process.exitCode = code === "MQ_ERROR_QUEUE_NOT_FOUND" ? EXIT.noQueue : EXIT.failure;
+  const known = error instanceof MSMQError && error.code !== "MQ_ERROR" ? error : undefined;
+  if (asJson)
+    console.error(printable(JSON.stringify({ Error: messageOf(error), Code: known?.code, Number: known?.number })));
+  else tell(messageOf(error) + (known ? ` (${known.code})` : ""));
+}
+
+/** Says where an error happened, and keeps its code. */
+export function withContext(error: unknown, describe: (message: string) => string): Error {
+  const message = describe(messageOf(error));
+  return error instanceof MSMQError ? new MSMQError(error.code, message) : new Error(message);
+}

@@ -1,0 +1,65 @@
+// Reading a file, or standard input for "-", as bytes, as text or line by line.
+import { createReadStream } from "node:fs";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
+import { quote } from "../model/errors.js";
+
+export function inputName(file: string): string {
+  return file === "-" ? "Standard input" : `The file ${quote(file)}`;
+}
+
+export function chunksOf(file: string): AsyncIterable<Buffer> {
+  return file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 256 * 1024 });
+}
+
+export async function readBytes(file: string, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunksOf(file)) {
+    size += chunk.length;
+    if (size > maxBytes) throw new Error(`${inputName(file)} is over the limit of ${maxBytes} bytes.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** A byte order mark decides the encoding, and otherwise the user. Nothing is guessed, and nothing replaced. */
+function decoderFor(file: string, start: Buffer, encoding = "utf-8"): (bytes: Buffer, stream: boolean) => string {
+  const decoder = new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
+  const notText = (): Error =>
+    new Error(
+      `${inputName(file)} is not text in ${decoder.encoding}. Name its --encoding, such as windows-1252 or utf-16le.`,
+    );
+  return (bytes, stream) => {
+    let text: string;
+    try {
+      text = decoder.decode(bytes, { stream });
+    } catch {
+      throw notText();
+    }
+    if (text.includes("\0")) throw notText();
+    return text;
+  };
+}
+
+export async function readText(file: string, maxBytes: number, encoding?: string): Promise<string> {
+  const bytes = await readBytes(file, maxBytes);
+  return decoderFor(file, bytes, encoding)(bytes, false);
+}
+
+/** The lines that each read completes. */
+export async function* linesOf(file: string, maxLength: number, encoding?: string): AsyncGenerator<string[]> {
+  let decode: ReturnType<typeof decoderFor> | undefined;
+  let unfinished = "";
+  let endedInReturn = false;
+  for await (const chunk of chunksOf(file)) {
+    decode ??= decoderFor(file, chunk, encoding);
+    const text = decode(chunk, true);
+    const lines = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).split(/\r\n?|\n/);
+    endedInReturn = text.endsWith("\r");
+    lines[0] = unfinished + lines[0];
+    if (lines[0].length > maxLength) throw new Error(`A line is over the limit of ${maxLength} characters.`);
+    unfinished = lines.pop() ?? "";
+    yield lines;
+  }
+  yield [unfinished + (decode?.(Buffer.alloc(0), false) ?? "")];
+}

@@ -1,0 +1,86 @@
+// Standard output. Whatever goes through here as text has no character left that a terminal would act on.
+import { fdatasyncSync, fstatSync, writeFileSync } from "node:fs";
+import { printable } from "../model/errors.js";
+import type { Common } from "./commands/define.js";
+
+const STDOUT = 1;
+const isFile = fstatSync(STDOUT).isFile();
+// Each write reports its own failure.
+if (!isFile) process.stdout.on("error", () => {});
+
+/** Resolves once the system has taken all of it. */
+export async function write(data: string | Uint8Array): Promise<void> {
+  if (data.length === 0) return;
+  // process.stdout does not notice when a file takes only a part.
+  if (isFile) writeFileSync(STDOUT, data);
+  else await new Promise<void>((done, fail) => process.stdout.write(data, (error) => (error ? fail(error) : done())));
+}
+
+export function syncIfFile(): void {
+  if (isFile) fdatasyncSync(STDOUT);
+}
+
+// The control and text-direction characters that JSON.stringify leaves as they are.
+const UNESCAPED = /[\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
+
+export function jsonLines(objects: readonly object[]): string {
+  let text = "";
+  for (const object of objects) text += `${JSON.stringify(object)}\n`;
+  return text.replace(UNESCAPED, printable);
+}
+
+/** Text that keeps its lines and tabs. */
+export function printableLines(text: string): string {
+  return text.replace(/[^\t\n]+/g, (run, at) =>
+    printable(text[at + run.length] === "\n" ? run.replace(/\r$/, "") : run),
+  );
+}
+
+/** A command's result: the object with --json, and otherwise the sentence. */
+export function say({ json }: Common, result: object, sentence: string): Promise<void> {
+  return write(json ? jsonLines([result]) : `${printable(sentence)}\n`);
+}
+
+export function propertyLines(data: object): string {
+  const width = Math.max(...Object.keys(data).map((name) => name.length));
+  return Object.entries(data)
+    .map(([name, value]) => `${`${name.padEnd(width)}  ${printable([value].flat().join(", "))}`.trimEnd()}\n`)
+    .join("");
+}
+
+export function printProperties({ json }: Common, data: object): Promise<void> {
+  return write(json ? jsonLines([data]) : propertyLines(data));
+}
+
+/** By heading. A heading that starts with > stands over numbers, which line up on the right. */
+export type Columns<Row> = Readonly<Record<string, (row: Row) => string | number>>;
+
+const PLAIN = /^[ -~]*$/;
+
+export async function table<Row>(rows: readonly Row[], columns: Columns<Row>, hasHeadings = true): Promise<string> {
+  const lines = Array.from({ length: rows.length + 1 }, () => "");
+  for (const [heading, cellOf] of Object.entries(columns)) {
+    const given = [heading.replace(">", ""), ...rows.map((row) => String(cellOf(row)))];
+    const isPlain = given.every((cell) => PLAIN.test(cell));
+    const cells = isPlain ? given : given.map(printable);
+    const measure = isPlain ? null : (await import("string-width")).default;
+    const widths = cells.map((cell) => (measure && !PLAIN.test(cell) ? measure(cell) : cell.length));
+    const widest = widths.reduce((a, b) => Math.max(a, b));
+    for (const [index, cell] of cells.entries()) {
+      const padding = " ".repeat(widest - (widths[index] ?? 0));
+      lines[index] += heading.startsWith(">") ? `${padding}${cell}  ` : `${cell}${padding}  `;
+    }
+  }
+  return lines
+    .slice(hasHeadings ? 0 : 1)
+    .map((line) => `${line.trimEnd()}\n`)
+    .join("");
+}
+
+export async function printRows<Row extends object>({ json }: Common, rows: readonly Row[], columns: Columns<Row>) {
+  await write(json ? jsonLines(rows) : await table(rows, columns));
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
