@@ -123,6 +123,27 @@ function writeExtras(extras: Extras): void {
   }
 }
 
+// A run of messages mostly has one sender and one destination, so those bytes are kept.
+const last = { sourceMachine: "", destination: "", senderId: null as Buffer | null, bytes: new Uint8Array(0) };
+
+function writeAddresses({ sourceMachine, destination, senderId }: Message): void {
+  end += AT.sourceMachine;
+  if (sourceMachine === last.sourceMachine && destination === last.destination && senderId === last.senderId) {
+    makeRoom(last.bytes.length);
+    slab.set(last.bytes, end);
+    end += last.bytes.length;
+    return;
+  }
+  writeGuid(slab, end, sourceMachine);
+  end += GUID_SIZE;
+  writeText(TAG.destination, destination);
+  if (senderId) writeBytes(TAG.senderId, senderId);
+  last.sourceMachine = sourceMachine;
+  last.destination = destination;
+  last.senderId = senderId;
+  last.bytes = new Uint8Array(view.buffer, start + AT.sourceMachine, end - start - AT.sourceMachine);
+}
+
 /** Everything but the body. */
 export function encodeHead(message: Message): Uint8Array {
   start = end;
@@ -155,12 +176,9 @@ export function encodeHead(message: Message): Uint8Array {
   bytes[at + AT.senderIdType] = message.senderIdType;
   bytes[at + AT.privLevel] = message.privLevel;
   bytes[at + AT.authenticatedAs] = message.authenticatedAs;
-  writeGuid(bytes, at + AT.sourceMachine, message.sourceMachine);
-  end += AT.fields;
-  writeText(TAG.destination, message.destination);
+  writeAddresses(message);
   if (message.label) writeText(TAG.label, message.label);
   if (message.correlationId) writeBytes(TAG.correlationId, message.correlationId.subarray(0, ID_SIZE));
-  if (message.senderId) writeBytes(TAG.senderId, message.senderId);
   if (message.adminQueue) writeText(TAG.adminQueue, message.adminQueue);
   if (message.responseQueue) writeText(TAG.responseQueue, message.responseQueue);
   if (message.extras !== NO_EXTRAS) writeExtras(message.extras);
