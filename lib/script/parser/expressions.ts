@@ -194,7 +194,9 @@ export class ExpressionParser extends Scanner {
     if (token.kind === "string") return { kind: "String", value: text, line, column };
     if (token.kind === "date") return { kind: "Date", value: dateLiteral(text) ?? 0, text, line, column };
     const { value, type } = numberLiteral(text) ?? this.fail(text.startsWith("&") ? 1002 : 1031, token);
-    return { kind: "Number", value, type, text, line, column };
+    // VBScript gives `&H10&` the narrowest type that holds it.
+    const isNarrowed = !this.isVb6 && type === "Long" && value >= -0x8000 && value <= 0x7fff;
+    return { kind: "Number", value, type: isNarrowed ? "Integer" : type, text, line, column };
   }
 
   private primary(): Expression {

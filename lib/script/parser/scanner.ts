@@ -114,7 +114,7 @@ export class Scanner {
   private skipGap(): Token["gap"] {
     for (let gap: Token["gap"] = "none"; ; ) {
       const code = this.source.charCodeAt(this.offset);
-      if (code === 32 || code === 9 || code === 11 || code === 12) {
+      if (code === 32 || code === 9 || code === 11 || code === 12 || (code === 0xa0 && this.isVb6)) {
         this.offset++;
         if (gap === "none") gap = "space";
       } else if (code === 95 && this.match(patterns.continuation)) {

@@ -27,7 +27,8 @@ const endErrors = {
   class: 1047,
   property: 1050,
 } as const;
-const exits = ["do", "for", "sub", "function", "property"] as const;
+const procedureKeywords = ["sub", "function", "property"] as const;
+const exits = ["do", "for", ...procedureKeywords] as const;
 
 /** The statements that both dialects have. Vb6Parser adds the rest. */
 export class StatementParser extends ExpressionParser {
@@ -136,13 +137,13 @@ export class StatementParser extends ExpressionParser {
   }
 
   private inProcedure(): boolean {
-    return this.enclosing.some((construct) => ["sub", "function", "property"].includes(construct));
+    return this.enclosing.some((construct) => procedureKeywords.some((word) => word === construct));
   }
 
   protected declaration(visibility: Visibility, isStatic = false): Bare | undefined {
     if (this.accept("const")) return { kind: "Const", visibility, constants: this.list(() => constant(this)) };
     const start = this.token;
-    const isDefault = this.at("default") && ["sub", "function", "property"].includes(this.peek().key);
+    const isDefault = this.at("default") && procedureKeywords.some((word) => word === this.peek().key);
     if (isDefault && visibility !== "public") this.fail(1057);
     if (isDefault) this.take();
     const form = this.procedureForm();
@@ -156,7 +157,9 @@ export class StatementParser extends ExpressionParser {
     const outer = this.enclosing.splice(0);
     const body = this.inside(keyword, () => this.block());
     this.enclosing.push(...outer);
-    this.end(keyword);
+    const closing =
+      this.isVb6 && this.at("end") ? procedureKeywords.find((word) => word === this.peek().key) : undefined;
+    this.end(closing ?? keyword);
     return { kind: "Procedure", ...head, form, isDefault, isStatic, body };
   }
 
@@ -387,8 +390,8 @@ export class StatementParser extends ExpressionParser {
   private exit(): Bare {
     this.take();
     const block = exits.find((candidate) => this.at(candidate));
-    // VB6 lets Exit Function leave a Property Get, and the other way round.
-    const isLoose = this.isVb6 && (block === "function" || block === "property") && this.inProcedure();
+    // VB6 compiles procedures on demand, so real projects hold some whose Exit or End names the wrong kind.
+    const isLoose = this.isVb6 && block !== "do" && block !== "for" && this.inProcedure();
     if (!block || !(isLoose || this.enclosing.includes(block))) this.fail(1039);
     this.take();
     return { kind: "Exit", block };

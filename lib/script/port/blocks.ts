@@ -36,7 +36,7 @@ export function breakTo(scope: Scope, target: Target): string {
 }
 
 function translated(scope: Scope, statement: Statement, isLast: boolean): string {
-  const { statement: outer, notes, inClosure } = scope;
+  const { statement: outer, notes, inClosure, facts } = scope;
   scope.statement = statement;
   scope.notes = [];
   let code: string;
@@ -44,7 +44,7 @@ function translated(scope: Scope, statement: Statement, isLast: boolean): string
     code = statementCode(scope, statement, isLast);
   } catch (error) {
     if (!(error instanceof Untranslatable)) throw error;
-    scope.inClosure = inClosure;
+    Object.assign(scope, { inClosure, facts });
     code = guarded(scope, () => failure(scope, statement, error));
   }
   code = lines(...new Set(scope.notes), code);

@@ -146,7 +146,13 @@ function casesCode(scope: Scope, given: Value, statement: StatementOf<"Select">,
           : matches(scope, subject, one),
       );
       const codes = results.map((result) => truth(scope, result).code);
-      return { code: `(${codes.join(" || ")})`, type: BOOLEAN, whenTrue: { narrowed: scope.bitOf(subject) } };
+      return {
+        code: `(${codes.join(" || ")})`,
+        type: BOOLEAN,
+        whenTrue: {
+          narrowed: results.reduce((bits, { whenTrue }) => bits | (whenTrue?.narrowed ?? 0n), scope.bitOf(subject)),
+        },
+      };
     };
     return tests ? [{ body, test: () => test(scope, clause, anyOf) }] : [];
   });
@@ -170,7 +176,9 @@ export function withCode(scope: Scope, statement: StatementOf<"With">, isLast: b
       () => heading(scope, statement, produce),
       () => ({ code: "undefined", type: EMPTY }),
     );
-    const isStable = place?.variable ? (writes & place.variable.bit) === 0n : /^\w+$/.test(value.code);
+    const isStable = place?.variable
+      ? /^[\w.]+$/.test(value.code) && (writes & place.variable.bit) === 0n
+      : /^\w+$/.test(value.code);
     let opening = "";
     if (!place || !isStable) {
       const name = scope.temporary(

@@ -124,7 +124,11 @@ function sameKind(scope: Scope, { name }: BuiltIn, [value, ...rest]: Value[], ex
   if (!value || !["Abs", "Int", "Fix", "Round"].includes(name)) return undefined;
   if (!isNumber(value.type) || value.type.orEmpty) {
     return {
-      code: scope.call(name, boxed(scope, value, exact), ...rest.map(({ code }) => code)),
+      code: scope.call(
+        name,
+        exact ? scope.quiet("withSubtype", boxed(scope, value, exact)) : boxed(scope, value),
+        ...rest.map(({ code }) => code),
+      ),
       type: VARIANT,
       isFresh: true,
     };

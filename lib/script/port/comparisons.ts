@@ -75,7 +75,7 @@ export function compare(scope: Scope, operator: ComparisonOperator, first: Value
   }
   if (both("boolean") && isEquality) {
     if (right.isLiteral) return right.constant === (operator === "=") ? left : negated(truth(scope, left));
-    return native(scope, operator, { ...left, isNarrowed: true }, right);
+    return native(scope, operator, { ...left, isNarrowed: true }, { ...right, isNarrowed: true });
   }
   const code = scope.call(OPERATOR_NAMES[operator], boxed(scope, left), boxed(scope, right));
   return mayBeNull(a) || mayBeNull(b)

@@ -1,3 +1,4 @@
+import type { Expression } from "../parser/ast.js";
 import { ExpressionParser } from "../parser/expressions.js";
 import { VBSyntaxError } from "../parser/syntax-error.js";
 import { type ConstantValue, evaluate } from "./constants.js";
@@ -8,6 +9,11 @@ const predefined: [string, ConstantValue][] = [["win32", true]];
 export function resolveConditionals(lines: readonly string[], given: ReadonlyMap<string, ConstantValue>): string[] {
   const constants = new Map([...predefined, ...given]);
   const open: { isActive: boolean; isDecided: boolean; line: number }[] = [];
+  const named = (node: Expression): ConstantValue | undefined => {
+    if (node.kind === "Name") return constants.get(node.key) ?? 0;
+    const isConversion = node.kind === "Call" && node.callee.kind === "Name" && /^c(lng|int)$/.test(node.callee.key);
+    return isConversion && node.args[0]?.value ? evaluate(node.args[0].value, named) : undefined;
+  };
   const result = lines.map((text, index) => {
     const [, word, rest = ""] = /^\s*#\s*(if|elseif|else|end\s*if|const)\b(.*)/i.exec(text) ?? [];
     const innermost = open.at(-1);
@@ -19,7 +25,7 @@ export function resolveConditionals(lines: readonly string[], given: ReadonlyMap
       let value: ConstantValue | undefined;
       try {
         const condition = new ExpressionParser(code, "vb6").expression();
-        value = evaluate(condition, (node) => (node.kind === "Name" ? (constants.get(node.key) ?? 0) : undefined));
+        value = evaluate(condition, named);
       } catch (error) {
         if (!(error instanceof VBSyntaxError)) throw error;
       }

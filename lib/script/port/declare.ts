@@ -46,7 +46,8 @@ export function findType(unit: Unit, key: string): Container | RecordType | Enum
 export function namedType(unit: Unit, name: string): Type | undefined {
   const [key = "", qualifier] = name.toLowerCase().split(".").reverse();
   const library = libraryClass(name);
-  const found = qualifier && (library || qualifier === "adodb") ? undefined : findType(unit, key);
+  const isForeign = unit.isScript ? key === "regexp" : qualifier && (library || qualifier === "adodb");
+  const found = isForeign ? undefined : findType(unit, key);
   if (found?.kind === "container") return { kind: "object", class: found };
   if (found?.kind === "record") return { kind: "record", record: found };
   if (found || LIBRARY_ENUMS.has(key) || /^vb[a-z]+$/.test(key)) return LONG;
@@ -204,7 +205,8 @@ function declareTypes(unit: Unit): void {
     if (statement.kind === "DefType")
       for (const letter of statement.letters) options.letterTypes.set(letter, statement.type);
     if (statement.kind !== "Class" && statement.kind !== "Type" && statement.kind !== "Enum") continue;
-    const id = identifier(statement.name);
+    const isShared = home.body.some((other) => other.kind === "Procedure" && other.name === statement.name);
+    const id = identifier(statement.name) + (isShared ? "_" : "");
     unit.taken.add(id);
     if (statement.kind === "Class") {
       home.types.set(statement.key, new Container(statement.name, id, true, unit, statement.body));

@@ -95,6 +95,7 @@ export const condition = (scope: Scope, node: Expression): Value => truth(scope,
 /** `node(args)`, or `node` alone. */
 export function locate(scope: Scope, node: Expression, args?: Argument[]): Place {
   if (node.kind === "Name") return namePlace(scope, node, args);
+  if (node.kind === "Parentheses" && args?.length) return locate(scope, node.operand, args);
   if (node.kind === "Member") {
     const qualified = qualifiedPlace(scope, node, args);
     if (qualified) return qualified;

@@ -59,12 +59,12 @@ export function failure(scope: Scope, at: Position & { endLine?: number }, { mes
 
 /** The expression on the first line of a block. If it has no translation, the block is still translated. */
 export function heading(scope: Scope, at: Position, translate: () => Value): Value {
-  const { inClosure } = scope;
+  const { inClosure, facts } = scope;
   try {
     return translate();
   } catch (error) {
     if (!(error instanceof Untranslatable)) throw error;
-    scope.inClosure = inClosure;
+    Object.assign(scope, { inClosure, facts });
     return { code: failure(scope, { line: at.line, column: at.column }, error), type: VARIANT };
   }
 }

@@ -93,8 +93,10 @@ function loopNumber(scope: Scope, node: Expression, exact = false): Value {
     scope,
     heading(scope, node, () => translate(scope, node, exact)),
   );
-  if (value.type.kind === "pending" || value.type.kind === "date" || (exact && value.type.kind === "variant"))
-    return value;
+  if (value.type.kind === "pending" || (value.type.kind === "date" && !value.type.orEmpty)) return value;
+  // Adding 0 makes a number of anything, and keeps a subtype.
+  if (exact && value.type.kind === "variant")
+    return arithmetic(scope, "+", value, { ...ONE, code: "0", constant: 0 }, true);
   if (!isNumber(value.type)) return { code: convert(scope, value, DOUBLE), type: exact ? DOUBLE : { kind: "number" } };
   return value.type.orEmpty ? { code: filled(scope, value), type: { ...value.type, orEmpty: false } } : value;
 }
@@ -104,18 +106,20 @@ const ONE: Value = { code: "1", type: { kind: "integer" }, constant: 1, isNarrow
 export function forCode(scope: Scope, statement: StatementOf<"For">): string {
   const counter = locate(scope, statement.counter);
   const exact = counter.variable?.exact ?? false;
-  const number = (node: Expression, isExact = false): Value =>
-    attempted(
-      scope,
-      () => loopNumber(scope, node, isExact),
-      () => ONE,
-    );
+  let range: string | undefined;
+  const number = (node: Expression, isExact = false): Value => {
+    let plain = ONE;
+    const produce = (): Value => {
+      plain = loopNumber(scope, node, isExact);
+      return plain;
+    };
+    const tried = attempted(scope, produce, () => ({ code: "undefined", type: EMPTY }));
+    if (tried === plain) return plain;
+    range ??= scope.temporary("range");
+    return { code: `${range}.part(${tried.code})`, type: plain.type.kind === "date" ? VARIANT : plain.type };
+  };
   const from = number(statement.from, exact);
-  const stated = attempted(
-    scope,
-    () => loopNumber(scope, statement.to),
-    () => ({ code: "undefined", type: EMPTY }),
-  );
+  const stated = number(statement.to);
   const stride = statement.step ? number(statement.step, exact) : ONE;
 
   return owning(scope, counter, (isDeclaredHere) => {
@@ -140,12 +144,8 @@ export function forCode(scope: Scope, statement: StatementOf<"For">): string {
       const isKnown = typeof step.constant === "number";
       let holds = isKnown
         ? within(Number(step.constant) < 0 ? ">=" : "<=")
-        : `${step.code} >= 0 ? ${within("<=")} : ${within(">=")}`;
-      if (limit.type.orEmpty) {
-        const name = scope.temporary("within");
-        fixed.push(`${name} = ${scope.quiet("loopTest", limit.code, ...(step === ONE ? [] : [step.code]))}`);
-        holds = `${name}(${counter.read(false).code})`;
-      }
+        : `${convert(scope, step, DOUBLE)} >= 0 ? ${within("<=")} : ${within(">=")}`;
+      if (range) holds = `${range}.continues(${holds})`;
       const before = scope.facts;
       const body = block(scope, statement.body);
       scope.facts = before;
@@ -162,7 +162,11 @@ export function forCode(scope: Scope, statement: StatementOf<"For">): string {
       const opening = isDeclaredHere ? `let ${[declared, ...fixed.splice(0)].join(", ")}` : start;
       return `for (${opening}; ${holds}; ${advance.replace(/ \+= 1$/, "++").replace(/ \+= \(-1\)$/, "--")}) ${braces(body)}`;
     });
-    return lines(...fixed.map((part) => `const ${part};`), code);
+    return lines(
+      range && `const ${range} = new ${scope.unit.import("mqoa/vb", "LoopRange")}();`,
+      ...fixed.map((part) => `const ${part};`),
+      code,
+    );
   });
 }
 

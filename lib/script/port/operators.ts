@@ -27,7 +27,9 @@ const wider = (a: Type, b: Type): Type => ({ kind: numberRank(a) > numberRank(b)
 
 /** Leaves the operator to the runtime, and states the result's type where the operands settle it. */
 function byRuntime(scope: Scope, name: string, operands: Value[], exact: boolean, type: Type = VARIANT): Value {
-  const code = scope.call(name, ...operands.map((operand) => boxed(scope, operand, exact)));
+  // Beside a Single or a Currency, the other operand's subtype decides the precision.
+  const isExact = exact || operands.some((operand) => needsBox(operand.type));
+  const code = scope.call(name, ...operands.map((operand) => boxed(scope, operand, isExact)));
   const value = { code, type: VARIANT, isFresh: true };
   return type.kind === "variant" ? value : { code: convert(scope, value, type), type };
 }
@@ -235,11 +237,11 @@ export function unary(scope: Scope, { operator, operand }: ExpressionOf<"Unary">
     return { code: `(~${filled(scope, value)})`, type: { kind: type.kind === "integer" ? "integer" : "long" } };
   }
   if (!isNumber(type)) return byRuntime(scope, "negate", [value], exact);
-  const known =
-    typeof constant === "number" ? { constant: -constant, isLiteral: value.isLiteral, isNarrowed: true } : {};
+  const known = typeof constant === "number" ? { constant: -constant, isLiteral: value.isLiteral } : {};
   return {
     code: `(-${filled(scope, value)})`,
     type: type.kind === "byte" ? { kind: "integer" } : { ...type, orEmpty: false },
+    isNarrowed: value.isNarrowed,
     ...known,
   };
 }

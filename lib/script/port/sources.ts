@@ -53,12 +53,13 @@ function readLines(path: string, encoding: string | undefined): string[] {
   if (stats.size > MOST_MEGABYTES * 2 ** 20)
     throw new PortError(`${path}: the file is larger than ${MOST_MEGABYTES} MB`);
   const text = readSource(path, encoding);
-  if (text.includes("\0")) {
+  if (text.slice(0, 64).includes("\0")) {
     throw new PortError(
       `${path}: this is not text. If it is UTF-16 without a byte order mark, give --encoding utf-16le`,
     );
   }
-  return text.split(/\r\n?|\n/);
+  // Some editors leave NULs after the last line.
+  return text.split(/\r\n?|\n/).map((line) => (/^\0+$/.test(line) ? "" : line));
 }
 
 /** Blanks the designer's part, which keeps the line numbers, and gives the controls that it held. */

@@ -16,7 +16,7 @@ import { type Place, type Scope, type Source, UNREACHABLE, Untranslatable, vbFau
 import type { Variable } from "./symbols.js";
 import { quote } from "./text.js";
 import { classOf, LONG, STRING } from "./types.js";
-import { incoming, noteCall, store, variablePlace } from "./variables.js";
+import { currentValue, incoming, noteCall, store } from "./variables.js";
 
 export function write(place: Place, source: Source, isSet = false): string {
   if (!place.write) throw vbFault(501);
@@ -25,7 +25,7 @@ export function write(place: Place, source: Source, isSet = false): string {
 
 function assignVariable(scope: Scope, variable: Variable, source: Source, isSet: boolean, isLast: boolean): string {
   const produce = () => incoming(scope, variable, source, isSet);
-  const value = attempted(scope, produce, () => variablePlace(scope, variable).read(false));
+  const value = attempted(scope, produce, () => currentValue(scope, variable));
   const returnsNow = isLast && variable === scope.procedure?.result && !scope.sections;
   if (returnsNow && !(scope.inHandler && scope.project.readsErrOutsideHandlers)) return leave(scope, value.code);
   const code = store(scope, variable, value);

@@ -1,4 +1,5 @@
 import type { Position, Statement } from "../parser/ast.js";
+import { isGlobalObject } from "./library.js";
 import type { Source } from "./sources.js";
 import { Container, type Member, type Variable } from "./symbols.js";
 import { identifier, quote } from "./text.js";
@@ -72,7 +73,7 @@ export class Project {
 }
 
 /** The locals that translation adds, which must not hide another module's names. */
-const generatedNames = /^(result|item|value|error|flow|last|step|target|subject|selected|within|self|from)\d*$/;
+const generatedNames = /^(result|item|value|error|flow|last|step|target|subject|selected|range|self|from)\d*$/;
 
 const plainTypes: Record<string, string> = {
   string: "string",
@@ -162,6 +163,7 @@ export class Unit {
       case "object": {
         if (!type.class) return "object";
         const name = this.className(type.class, false);
+        if (type.class.kind === "library" && isGlobalObject(type.class)) return `typeof ${name}`;
         // Private fields would shut out the classes that implement it.
         return this.implementers(type.class).length > 0 ? `Pick<${name}, keyof ${name}>` : name;
       }

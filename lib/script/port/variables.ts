@@ -183,7 +183,7 @@ function readConstant(scope: Scope, variable: Variable, isAssigned: boolean): Va
   return { code: variableCode(scope, variable), type, constant: value, isNarrowed: true, isFresh: true };
 }
 
-function read(scope: Scope, variable: Variable, exact: boolean, holder: string | undefined): Value {
+function read(scope: Scope, variable: Variable, exact: boolean, holder: string | undefined, creates = true): Value {
   const { project, facts } = scope;
   mention(scope, variable);
   if (exact) project.learn(variable, "exact");
@@ -198,7 +198,13 @@ function read(scope: Scope, variable: Variable, exact: boolean, holder: string |
   const type = typeOf(variable);
   const code = variableCode(scope, variable, holder);
   const isFilled = holder === undefined && facts.reachable && (facts.filled & variable.bit) !== 0n;
-  if (variable.node?.type?.isNew && !isFilled && !variable.node.bounds && (type.kind !== "object" || type.orNothing))
+  if (
+    creates &&
+    variable.node?.type?.isNew &&
+    !isFilled &&
+    !variable.node.bounds &&
+    (type.kind !== "object" || type.orNothing)
+  )
     return autoInstance(scope, variable, holder);
   if (holder !== undefined) {
     markEscape(scope, { code, type, variable });
@@ -206,6 +212,11 @@ function read(scope: Scope, variable: Variable, exact: boolean, holder: string |
   }
   const isNarrowed = variable.isLiteral || (facts.narrowed & variable.bit) !== 0n;
   return { code, type: isFilled ? present(type) : type, variable, isNarrowed };
+}
+
+/** What a variable holds, without the object that `As New` would make. */
+export function currentValue(scope: Scope, variable: Variable, holder?: string): Value {
+  return read(scope, variable, false, holder, false);
 }
 
 /** `As New` makes the object at each use that finds Nothing. */
@@ -314,12 +325,13 @@ function trackAssignment(scope: Scope, variable: Variable, value: Value, isSure:
   project.learn(variable, "isWritten");
   if (variable.storage !== "local" && !variable.parameter && procedure) project.learnBits(procedure, "writes", bit);
   if (!isHome || scope.inClosure || scope.sections) project.learn(variable, "assignedOutOfSight");
+  const isLiteralType = value.type.kind === "boolean" || value.isCleared;
+  if (value.isCleared) scope.clearedBits |= bit;
+  if (isLiteralType) scope.assume({ narrowed: bit });
   scope.forget(bit);
   if (!isSure) return;
   const isImported = variable.storage === "module" && variable.home.unit !== scope.unit;
   const isFilled = !value.type.orEmpty && !value.type.orNothing && !isImported;
-  const isLiteralType = value.type.kind === "boolean" || value.isCleared;
-  if (value.isCleared) scope.clearedBits |= bit;
   scope.facts = {
     ...facts,
     assigned: facts.assigned | bit,
@@ -344,11 +356,7 @@ export function incoming(scope: Scope, variable: Variable, source: Source, isSet
   if (target?.kind === "container") noteCall(scope, ...target.procedures.values());
   return {
     ...value,
-    code: scope.quiet(
-      "replacing",
-      read(scope, variable, false, holder).code.replace(/^\((\S+) \?\?.*/s, "$1"),
-      value.code,
-    ),
+    code: scope.quiet("replacing", currentValue(scope, variable, holder).code, value.code),
   };
 }
 

@@ -7,3 +7,13 @@ export const vbBack = "\b";
 export const vbLogEventTypeError = 1;
 export const vbLogEventTypeWarning = 2;
 export const vbLogEventTypeInformation = 4;
+
+// The Microsoft Scripting Runtime's
+export const ForReading = 1;
+export const ForWriting = 2;
+export const ForAppending = 8;
+export const BinaryCompare = 0;
+export const TextCompare = 1;
+export const TristateFalse = 0;
+export const TristateTrue = -1;
+export const TristateUseDefault = -2;

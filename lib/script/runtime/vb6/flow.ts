@@ -1,14 +1,12 @@
-import { CDbl } from "../convert.js";
 import { Err } from "../err.js";
 import { vbError } from "../errors.js";
-import type { Variant } from "../values.js";
 
 /** Reached code that the translator had to leave out. No On Error handler can swallow it. */
 export class NotPortedError extends Error {
   override readonly name = "NotPortedError";
 }
 
-export function notPorted(what: string): undefined {
+export function notPorted<Expected = undefined>(what: string): Expected {
   throw new NotPortedError(`Not translated from VB: ${what}`);
 }
 
@@ -33,11 +31,19 @@ export function* unstartedLoop(): Generator<undefined> {
   Err.capture(vbError(92));
 }
 
-/** The test of a For loop whose limit is undefined if it failed. */
-export function loopTest(limit: number | undefined, step = 1): (counter: Variant) => boolean {
-  const unstarted = unstartedLoop();
-  return (counter) =>
-    limit === undefined ? !unstarted.next().done : step < 0 ? CDbl(counter) >= limit : CDbl(counter) <= limit;
+/** The first line of a For loop that can fail under On Error Resume Next. */
+export class LoopRange {
+  #unstarted: Generator<undefined> | undefined;
+
+  /** The start, the limit or the step, which is undefined if it failed. */
+  part<Value>(value: Value | undefined): Value | number {
+    if (value === undefined) this.#unstarted = unstartedLoop();
+    return value ?? 0;
+  }
+
+  continues(isWithin: boolean): boolean {
+    return this.#unstarted ? !this.#unstarted.next().done : isWithin;
+  }
 }
 
 const EXIT = Symbol("Exit");

@@ -4,7 +4,7 @@ import { CLng, CStr, isTrue } from "../convert.js";
 import { scalar } from "../dispatch.js";
 import { vbError } from "../errors.js";
 import { toBody, toForeign } from "../foreign.js";
-import { asLong, Null, type Variant } from "../values.js";
+import { asLong, Null, numberType, TypedNumber, type Variant } from "../values.js";
 
 /** A ByRef parameter that its procedure assigns. */
 export interface Ref<Value> {
@@ -40,6 +40,12 @@ export function loose<Wanted>(value: Variant): Wanted {
 /** A message body that keeps the subtype of a number. */
 export function asBody(value: Variant): BodyValue | TypedBody {
   return toBody(scalar(value)) as BodyValue | TypedBody;
+}
+
+/** A number that keeps its subtype through Int, Fix and Round. */
+export function withSubtype(value: Variant): Variant {
+  const plain = scalar(value);
+  return typeof plain === "number" ? new TypedNumber(numberType(plain), plain) : plain;
 }
 
 export function asLongOrNull(value: number | typeof Null): Variant {
