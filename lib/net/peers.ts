@@ -27,16 +27,20 @@ interface Target {
   readonly protocol: Protocol;
   /** The port in an HTTP name. */
   readonly port: number | null;
-  readonly machine: Guid;
 }
 
-const LOOKUP_LIFE_MS = 60_000;
+interface KnownHost {
+  readonly addresses: readonly string[];
+  readonly at: number;
+}
+
+const LOOKUP_LIFE_MS = 20_000;
 
 export class Peers {
   readonly #configured: Map<string, Listener[]>;
   readonly #allowed: AddressRanges;
   /** The addresses of each host that is configured or in the directory. */
-  #knownHosts = new Map<string, { addresses: readonly string[]; at: number }>();
+  #knownHosts = new Map<string, KnownHost>();
   #knownAddresses = new Set<string>();
 
   constructor(
@@ -60,16 +64,13 @@ export class Peers {
     await this.#lookUpAll([...listeners, ...others.flatMap(listenersOf)], new Map());
   }
 
-  async #lookUpAll(
-    listeners: readonly Listener[],
-    hosts: Map<string, { addresses: readonly string[]; at: number }>,
-  ): Promise<void> {
+  async #lookUpAll(listeners: readonly Listener[], hosts: Map<string, KnownHost>): Promise<void> {
     const lookUp = async (host: string) => {
       const known = this.#knownHosts.get(host);
       if (known && Date.now() - known.at < LOOKUP_LIFE_MS) return hosts.set(host, known);
       const found = await lookup(host, { all: true }).catch(() => null);
       const addresses = found?.map(({ address }) => address) ?? known?.addresses ?? [];
-      return hosts.set(host, { addresses, at: found ? Date.now() : 0 });
+      return hosts.set(host, { addresses, at: Date.now() });
     };
     await Promise.all([...new Set(listeners.map(({ host }) => host))].map(lookUp));
     this.#knownHosts = hosts;
@@ -82,7 +83,7 @@ export class Peers {
     const members = manager.isDomain ? manager.directory.multicastComputers(address) : [];
     return [...members.filter((guid) => guid !== manager.computer.guid), ...this.options.multicastTo].map(
       (computer) => {
-        const isSecure = this.#listenersOf(computer.toLowerCase()).some(({ protocol }) => protocol === "https");
+        const isSecure = this.#find(computer.toLowerCase()).listeners.some(({ protocol }) => protocol === "https");
         return `DIRECT=${isSecure ? "HTTPS" : "HTTP"}://${computer}/msmq/multicast$`;
       },
     );
@@ -95,12 +96,21 @@ export class Peers {
   async endpointFor(name: FormatName, forReports: boolean, attempt: number): Promise<Endpoint | Failure> {
     const target = this.#targetOf(name);
     if ("reason" in target) return target;
-    const { computer, protocol, machine } = target;
-    const listeners = this.#listenersOf(computer);
+    const { computer, protocol } = target;
+    const { listeners, machine } = this.#find(computer);
+    const at = async (host: string, port: number, isKnownPort: boolean): Promise<Endpoint> => {
+      const found = await lookup(host, { all: true });
+      const address = found[attempt % found.length]?.address ?? host;
+      // Another port of the same host may be another queue manager's.
+      return { protocol, host, address, port, machine: isKnownPort ? machine : NULL_GUID };
+    };
     const fitting = listeners.filter((listener) => listener.protocol === protocol);
     const listener = fitting[attempt % fitting.length];
-    // The port in a report's name was chosen by a peer.
-    if (listener) return resolve(listener.host, (!forReports && target.port) || listener.port, target, attempt);
+    if (listener) {
+      // The port in a report's name was chosen by a peer.
+      const port = (!forReports && target.port) || listener.port;
+      return at(listener.host, port, port === listener.port);
+    }
 
     const learnt = forReports ? RETURN_ADDRESSES.get(this.manager.store, computer) : null;
     const learntPort = learnt?.ports[protocol];
@@ -108,12 +118,7 @@ export class Peers {
       return { protocol, host: learnt.name || learnt.address, address: learnt.address, port: learntPort, machine };
     }
     if (parseGuid(computer)) throw new Error(`no ${protocol} endpoint is known for the computer ${computer}`);
-    const endpoint = await resolve(
-      listeners[0]?.host ?? computer,
-      target.port ?? DEFAULT_PORTS[protocol],
-      target,
-      attempt,
-    );
+    const endpoint = await at(listeners[0]?.host ?? computer, target.port ?? DEFAULT_PORTS[protocol], !target.port);
     const { address } = endpoint;
     // What listens only on loopback is out of other computers' reach, and their messages must not change that.
     if (!forReports || (this.allows(address) && !(this.options.isExposed && THIS_HOST.has(address)))) return endpoint;
@@ -126,23 +131,23 @@ export class Peers {
   #targetOf(name: FormatName): Target | Failure {
     if (name.kind === "direct" || name.kind === "http") {
       const computer = withoutBrackets(name.path.computer.toLowerCase());
-      if (name.kind === "direct") return { computer, protocol: "tcp", port: null, machine: NULL_GUID };
-      return { computer, protocol: /^https/i.test(name.url) ? "https" : "http", port: name.port, machine: NULL_GUID };
+      if (name.kind === "direct") return { computer, protocol: "tcp", port: null };
+      return { computer, protocol: /^https/i.test(name.url) ? "https" : "http", port: name.port };
     }
     const isPublic = name.kind === "public";
     const machine = isPublic
       ? this.manager.directory.queue(name.guid)?.machine
       : name.kind === "private" && name.machine;
-    if (machine) return { computer: machine, protocol: "tcp", port: null, machine };
+    if (machine) return { computer: machine, protocol: "tcp", port: null };
     return { messageClass: MQMSG_CLASS_NACK_BAD_DST_Q, reason: "the directory has no such queue" };
   }
 
-  /** Configuration outranks the directory, and does without it. */
-  #listenersOf(computer: string): Listener[] {
+  /** Configuration outranks the directory, and does without it. `machine` is the null GUID if it is not known. */
+  #find(computer: string): { listeners: Listener[]; machine: Guid } {
     const configured = this.#configured.get(computer);
-    if (configured || !this.manager.isDomain) return configured ?? [];
-    const entry = this.#directoryEntry(computer);
-    return entry ? (this.#configured.get(entry.name) ?? listenersOf(entry)) : [];
+    const entry = configured || !this.manager.isDomain ? null : this.#directoryEntry(computer);
+    if (entry) return { listeners: this.#configured.get(entry.name) ?? listenersOf(entry), machine: entry.guid };
+    return { listeners: configured ?? [], machine: parseGuid(computer) ?? NULL_GUID };
   }
 
   #directoryEntry(computer: string): Computer | null {
@@ -159,9 +164,4 @@ export class Peers {
 
 function listenersOf({ endpoints }: Computer): Listener[] {
   return endpoints.flatMap((url) => parseListener(url) ?? []);
-}
-
-async function resolve(host: string, port: number, { protocol, machine }: Target, attempt: number): Promise<Endpoint> {
-  const found = await lookup(host, { all: true });
-  return { protocol, host, address: found[attempt % found.length]?.address ?? host, port, machine };
 }

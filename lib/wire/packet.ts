@@ -29,6 +29,10 @@ export const ORDER_ACK = 0xff;
 export const STREAM_RECEIPT_LABEL = "QM Ordering Ack";
 export const ORDER_QUEUE = "order_queue$";
 
+export function isOrderAck({ message, receipt }: Packet): boolean {
+  return receipt !== undefined && message.messageClass === ORDER_ACK;
+}
+
 export const MAX_LABEL_LENGTH = 249;
 export const MAX_NAME_LENGTH = 2048;
 export const MAX_INT32 = 0x7fff_ffff;

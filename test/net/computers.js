@@ -24,6 +24,10 @@ import { loadSettings } from "../../dist/platform/settings.js";
 export const MQOA = join(import.meta.dirname, "../../dist/cli/main.js");
 const PATIENCE_MS = 30_000;
 
+// Making an RSA key takes longer than most tests, so each name keeps its keys.
+const KEYS = mkdtempSync(join(tmpdir(), "mqoa-keys-"));
+process.on("exit", () => rmSync(KEYS, { recursive: true, force: true }));
+
 /** For state that has no event to wait on. Gives the first truthy result. */
 export async function until(look, patienceMs = PATIENCE_MS) {
   for (const end = Date.now() + patienceMs; Date.now() < end; await setTimeout(10)) {
@@ -50,7 +54,7 @@ export class Computer {
   constructor(name, settings = {}) {
     this.name = name;
     this.home = mkdtempSync(join(tmpdir(), "mqoa-net-"));
-    this.settings = { MQOA_HOME: this.home, MQOA_COMPUTER_NAME: name, ...settings };
+    this.settings = { MQOA_HOME: this.home, MQOA_COMPUTER_NAME: name, MQOA_KEYS: join(KEYS, name), ...settings };
     this.environment = { ...withoutSettings(process.env), ...this.settings };
   }
 

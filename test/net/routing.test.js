@@ -37,6 +37,18 @@ describe("finding other computers", () => {
     expect(alpha.count(FormatName)).to.equal(1);
   });
 
+  it("gives messages for a known name to no other computer that has taken its ports", async () => {
+    const [alpha, beta, gamma] = ["alpha", "beta", "gamma"].map((name) => network.computer(name));
+    await (await beta.serve()).stop();
+    await gamma.serve({ tcpPort: beta.ports.tcp, httpPort: beta.ports.http });
+    alpha.meet(beta);
+    await alpha.serve();
+    const names = Object.values(NAMES).map((nameOf) => nameOf("beta", "orders"));
+    alpha.send(names.join());
+    await Promise.all([alpha.logged(/the computer there is/), alpha.logged(/status 421/)]);
+    expect(names.map((name) => alpha.count(name))).to.deep.equal([1, 1]);
+  });
+
   it("sends no application's message by a name that a sender only claimed", async () => {
     const { alpha, beta } = await network.pair();
     beta.create("private$\\orders");

@@ -43,7 +43,7 @@ const text = fc.string({ unit: awkwardUnit, maxLength: 30 });
 const bytes = (constraints) => fc.uint8Array(constraints).map((array) => Buffer.from(array));
 const guid = fc.uuid();
 const uint32 = fc.integer({ min: 1, max: 0xffff_ffff });
-const timer = fc.oneof(fc.constant(-1), fc.nat(400_000), fc.nat());
+const timer = fc.oneof(fc.constant(-1), fc.nat(400_000), fc.nat(0xffff_fffe));
 const formatName = fc.oneof(
   text.map((name) => `DIRECT=OS:far\\private$\\${name}`),
   text.map((name) => `direct=https://far:8443/msmq/${name}`),

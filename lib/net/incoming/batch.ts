@@ -2,7 +2,7 @@ import { isIPv4 } from "node:net";
 import { enqueueOutgoing } from "../../manager/admission.js";
 import type { Plan } from "../../manager/plan.js";
 import type { Incoming, Transfer } from "../../manager/transfer.js";
-import { ORDER_ACK, ORDER_QUEUE, type StreamPosition } from "../../wire/packet.js";
+import { isOrderAck, ORDER_QUEUE, type StreamPosition } from "../../wire/packet.js";
 import { keepOutcome } from "../outgoing/outcomes.js";
 import { ReturnAddresses } from "../return-addresses.js";
 import { newOrderAck, printPosition, wantsOutcome } from "../stream-position.js";
@@ -10,7 +10,7 @@ import type { Arrival, Verdict } from "../transport/transport.js";
 import { History } from "./history.js";
 import { type IncomingStream, IncomingStreams } from "./streams.js";
 
-const TAKEN: Verdict = { refusal: 0 };
+export const TAKEN: Verdict = { refusal: 0 };
 /** A newer receipt says more, so one that cannot be delivered soon is not worth keeping. */
 const RECEIPT_LIFE_SECONDS = 600;
 
@@ -35,7 +35,7 @@ export class Batch {
     const { packet, origin, sender } = arrival;
     const { message, position, receipt } = packet;
     if (receipt) {
-      if (message.messageClass !== ORDER_ACK) keepOutcome(this.plan, message, receipt);
+      if (!isOrderAck(packet)) keepOutcome(this.plan, message, receipt);
       return TAKEN;
     }
     if (sender && (message.adminQueue || message.journal)) this.#returnAddresses.learn(sender, origin.address);

@@ -5,13 +5,13 @@ import type { QueueManager } from "../../manager/manager.js";
 import { commitAsync } from "../../manager/plan.js";
 import type { Incoming, Transfer } from "../../manager/transfer.js";
 import { DISCONNECTED } from "../../manager/transfer-status.js";
-import { messageOf } from "../../model/errors.js";
+import { messageClassName, messageOf } from "../../model/errors.js";
 import { NO_EXTRAS } from "../../model/message.js";
-import { ORDER_ACK, type StreamPosition } from "../../wire/packet.js";
+import { isOrderAck, type StreamPosition } from "../../wire/packet.js";
 import { remembered } from "../../wire/remembered.js";
 import { WINDOW_MESSAGES } from "../limits.js";
 import type { Arrival, Verdict } from "../transport/transport.js";
-import { Batch } from "./batch.js";
+import { Batch, TAKEN } from "./batch.js";
 
 const onlyReceivedFrom = remembered((receivedFrom: string) => ({ receivedFrom }));
 
@@ -29,7 +29,7 @@ export class Receiver {
 
   submit(arrival: Arrival): void {
     const { message, receipt } = arrival.packet;
-    if (receipt && message.messageClass === ORDER_ACK) this.onOrderAck(receipt);
+    if (receipt && isOrderAck(arrival.packet)) this.onOrderAck(receipt);
     const source = onlyReceivedFrom(arrival.origin.address);
     message.extras = message.extras === NO_EXTRAS ? source : Object.assign(message.extras, source);
     this.#waiting.push(arrival);
@@ -73,6 +73,8 @@ export class Receiver {
   }
 
   async #store(arrivals: readonly Arrival[]): Promise<Verdict[]> {
+    // These were acted on when they came, and are here only to be answered in their turn.
+    if (arrivals.every(({ packet }) => isOrderAck(packet))) return arrivals.map(() => TAKEN);
     const { manager, transfer } = this;
     manager.enter();
     if (DISCONNECTED.get(manager.store, SELF)) throw new Error("the computer is disconnected from the network");
@@ -88,6 +90,21 @@ export class Receiver {
     }
     // A duplicate adds nothing to the batch, but whoever stored the original may have died before its sync.
     if (arrivals.some(({ packet }) => packet.message.delivery)) await manager.store.flush();
+    this.#logRefusals(arrivals, verdicts);
     return verdicts;
+  }
+
+  #logRefusals(arrivals: readonly Arrival[], verdicts: readonly Verdict[]): void {
+    const refused = arrivals.filter((_, index) => verdicts[index]?.refusal);
+    const [first] = refused;
+    if (!first) return;
+    const reason = messageClassName(verdicts[arrivals.indexOf(first)]?.refusal ?? 0);
+    const fields = {
+      peer: first.origin.address,
+      queue: first.packet.message.destination,
+      reason,
+      count: refused.length,
+    };
+    this.log.warn(fields, "refused messages");
   }
 }

@@ -10,7 +10,7 @@ import {
   SERVER_WITHOUT_PING,
   type SessionAck,
 } from "../../wire/binary/index.js";
-import { MalformedPacket, ORDER_ACK, ORDER_QUEUE, type Packet, type StreamPosition } from "../../wire/packet.js";
+import { isOrderAck, MalformedPacket, ORDER_QUEUE, type Packet, type StreamPosition } from "../../wire/packet.js";
 import { MESSAGE_OVERHEAD_BYTES, WINDOW_BYTES, WINDOW_MESSAGES } from "../limits.js";
 import type { Recording } from "../recorder.js";
 import { ReceivedCounts, SentCounts } from "./binary-counts.js";
@@ -207,8 +207,7 @@ class BinarySession implements Link {
   }
 
   #arrive(packet: Packet, size: number): void {
-    const isOrderAck = packet.receipt && packet.message.messageClass === ORDER_ACK;
-    if (this.events && !isOrderAck && !this.host.allows(this.#origin.address)) {
+    if (this.events && !isOrderAck(packet) && !this.host.allows(this.#origin.address)) {
       throw new Error("the peer sent a message, and is not allowed to");
     }
     const isRecoverable = packet.message.delivery !== 0;

@@ -1,11 +1,14 @@
-/** The two headers that our services add to SRMP between themselves. */
+/** The headers that our services add to SRMP between themselves. */
 import type { Guid } from "../../model/guid.js";
 import type { StreamPosition } from "../../wire/packet.js";
 
 /** In a request: the sender's greeting. */
 export const GREETING_HEADER = "mqoa-computer";
 
-/** In the answer to such a request: how far the message's stream has arrived, so that no call back is needed. */
+/** In a request: the GUID of the computer that it is for, since addresses change hands. */
+export const ADDRESSEE_HEADER = "mqoa-to";
+
+/** In the answer to a request with a greeting: how far the message's stream has arrived, so that no call back is needed. */
 export const RECEIPT_HEADER = "mqoa-receipt";
 export const NO_RECEIPT = "-";
 

@@ -1,12 +1,20 @@
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { Client, type Dispatcher } from "undici";
+import { NULL_GUID } from "../../model/guid.js";
 import { ORDER_QUEUE, type Packet } from "../../wire/packet.js";
 import { remembered } from "../../wire/remembered.js";
 import { encodeEntity, REQUEST_HEADERS, requestTarget } from "../../wire/srmp/index.js";
 import type { Recording } from "../recorder.js";
 import { printGreeting } from "./greeting.js";
-import { GREETING_HEADER, NO_RECEIPT, parseReceipt, printHead, RECEIPT_HEADER } from "./http-headers.js";
+import {
+  ADDRESSEE_HEADER,
+  GREETING_HEADER,
+  NO_RECEIPT,
+  parseReceipt,
+  printHead,
+  RECEIPT_HEADER,
+} from "./http-headers.js";
 import { type Endpoint, type Host, hostAndPort, type Link, type LinkEvents, plainAddress } from "./transport.js";
 
 /** Requests in flight to one of our own services. Any other server gets one at a time. */
@@ -40,6 +48,7 @@ export class HttpLink implements Link {
     const secure = protocol === "https";
     this.#record = host.recorder?.(protocol, address);
     this.#headers = [...Object.entries(REQUEST_HEADERS).flat(), GREETING_HEADER, printGreeting(host.greeting)];
+    if (endpoint.machine !== NULL_GUID) this.#headers.push(ADDRESSEE_HEADER, endpoint.machine);
     // The sender keeps the time, and makes a new link in place of a lost connection.
     this.#client = new Client(`${protocol}://${hostAndPort(endpoint.host, port)}`, {
       connect: (_, done) =>

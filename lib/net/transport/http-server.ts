@@ -12,7 +12,7 @@ import { decodeEntity, MAX_ENTITY_BYTES } from "../../wire/srmp/index.js";
 import { MESSAGE_OVERHEAD_BYTES } from "../limits.js";
 import type { Recording } from "../recorder.js";
 import { parseGreeting } from "./greeting.js";
-import { GREETING_HEADER, printHead, printReceipt, RECEIPT_HEADER } from "./http-headers.js";
+import { ADDRESSEE_HEADER, GREETING_HEADER, printHead, printReceipt, RECEIPT_HEADER } from "./http-headers.js";
 import { type Host, type Origin, peerAddress, type Verdict } from "./transport.js";
 
 /** What Windows answers with 400 ([MC-MQSRM] 3.1.5.1.3). Our own senders hear of them by acknowledgment instead. */
@@ -71,11 +71,14 @@ class Exchange {
   begin(): void {
     const { request } = this;
     const { headers } = request;
+    const { machine } = this.host.greeting;
+    const addressee = headers[ADDRESSEE_HEADER] ?? machine;
     this.connection.record?.("received", printHead(`${request.method} ${request.url} HTTP/1.1`, request.rawHeaders));
     if (request.method !== "POST") this.#turnAway(405, "SRMP messages are sent with POST");
     // A web page can make a browser on an allowed computer post here, but not without giving itself away.
     else if (headers.origin !== undefined) this.#turnAway(403, "web pages may not send messages");
     else if (headers.soapaction === undefined) this.#turnAway(400, "the SOAPAction header is missing");
+    else if (addressee !== machine) this.#turnAway(421, "the message is for another computer");
     else if (this.#hold(MESSAGE_OVERHEAD_BYTES, Number(headers["content-length"] ?? 0))) {
       request.on("data", (chunk: Buffer) => this.#add(chunk));
       request.on("end", () => this.#submit());

@@ -10,7 +10,6 @@ import {
   correlationOrNull,
   type DraftExtras,
   inRange,
-  MAX_INT32,
   MAX_LABEL_LENGTH,
   MAX_UINT32,
   MalformedPacket,
@@ -74,7 +73,7 @@ export function readMessage(bytes: Buffer, baseFlags: number): UserFrame {
 }
 
 function timer(seconds: number): number {
-  return seconds > MAX_INT32 ? INFINITE : seconds;
+  return seconds === MAX_UINT32 ? INFINITE : seconds;
 }
 
 function readTransaction(input: Reader, message: Message): StreamPosition {

@@ -29,6 +29,8 @@ import {
 } from "./xml.js";
 
 const UNDERSTAND = 'se:mustUnderstand="1"';
+/** An envelope that passes at Send must still pass when its place in a stream has been added. */
+const ROOM_FOR_STREAM = 4096;
 const ZERO_ID = Buffer.alloc(ID_SIZE);
 
 function envelopeOf(header: string, body: string): string {
@@ -59,8 +61,9 @@ export function writeEnvelope(packet: Packet): string {
     receipts(packet, sentAt) +
     msmq(message, sentAt, supplement);
   const envelope = envelopeOf(entries + supplement.toXml() + soapHeader + signature, soapBody);
-  if (envelope.length > MAX_ENVELOPE_LENGTH) {
-    const limit = `the limit is ${MAX_ENVELOPE_LENGTH}`;
+  const maxLength = MAX_ENVELOPE_LENGTH - (packet.position ? 0 : ROOM_FOR_STREAM);
+  if (envelope.length > maxLength) {
+    const limit = `the limit is ${maxLength}`;
     throw new MSMQError(
       "MQ_ERROR_INSUFFICIENT_RESOURCES",
       `The SOAP envelope has ${envelope.length} characters; ${limit}`,
