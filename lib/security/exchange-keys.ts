@@ -28,7 +28,7 @@ export class ExchangeKeys {
 
   constructor(
     readonly folder: KeyFolder,
-    private readonly store: RowStore | undefined,
+    private readonly store: RowStore,
   ) {}
 
   /** SPKI DER. The first key is made on first use. */
@@ -67,7 +67,7 @@ export class ExchangeKeys {
   }
 
   private recorded() {
-    return this.store ? IN_USE.get(this.store, CURRENT) : null;
+    return IN_USE.get(this.store, CURRENT);
   }
 
   private findCurrent(): Buffer | null {
@@ -90,12 +90,10 @@ export class ExchangeKeys {
     const key = this.load(name);
     if (!key) throw this.folder.vanished(name);
     const publicKey = key.publicKey.toString("base64");
-    if (this.store) {
-      editRows(this.store, (rows) => {
-        const isNewer = generation > (rows.read(IN_USE, CURRENT)?.generation ?? 0);
-        if (isNewer) rows.write(IN_USE.set(CURRENT, { generation, publicKey }));
-      });
-    }
+    editRows(this.store, (rows) => {
+      const isNewer = generation > (rows.read(IN_USE, CURRENT)?.generation ?? 0);
+      if (isNewer) rows.write(IN_USE.set(CURRENT, { generation, publicKey }));
+    });
     return this.findCurrent() ?? this.use(key);
   }
 

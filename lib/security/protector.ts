@@ -30,7 +30,7 @@ export class Protector {
   private readonly cipher: BodyCipher;
 
   /** `store` is the queue manager's own, and `directory` may be shared with other computers. */
-  constructor({ keysFolder, directory, store }: { keysFolder: string; directory: RowStore; store?: RowStore }) {
+  constructor({ keysFolder, directory, store }: { keysFolder: string; directory: RowStore; store: RowStore }) {
     const folder = new KeyFolder(keysFolder);
     this.registry = new Registry(directory);
     this.personalStore = new PersonalStore(folder, this.registry);

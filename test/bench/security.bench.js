@@ -11,6 +11,7 @@ import {
   renewInternalCertificate,
 } from "../../dist/index.js";
 import { newMessage } from "../../dist/model/message.js";
+import { addon } from "../../dist/platform/addon.js";
 import { claimOf } from "../../dist/security/signature.js";
 import { rate, report, scratch, sideBySide } from "./harness.js";
 
@@ -81,6 +82,7 @@ async function signatures(keyType, algorithm, counts, targets = {}) {
       return openssl.sign;
     },
     opensslVerify: () => openssl.verify,
+    bare: () => repeat(counts.checks, (index) => must(addon().verifySignature(...checks[index % BATCH]))),
     single: () => repeat(counts.checks, (index) => must(protector.verify(messages[index % BATCH]).authenticatedAs)),
     batch: async () =>
       BATCH *
@@ -91,7 +93,20 @@ async function signatures(keyType, algorithm, counts, targets = {}) {
         must(verify("sha256", data, key, signature));
       }),
   });
-  row(`Verify a message, ${keyType}, one core`, figures.single, "openssl speed", figures.opensslVerify, targets.single);
+  row(
+    `Hash and verify a signature, ${keyType}, one core`,
+    figures.bare,
+    "openssl speed",
+    figures.opensslVerify,
+    targets.single,
+  );
+  row(
+    `Verify a message and its sender, ${keyType}, one core`,
+    figures.single,
+    "openssl speed",
+    figures.opensslVerify,
+    targets.single,
+  );
   row(
     `Verify batches of ${BATCH}, ${keyType}, every core`,
     figures.batch,

@@ -172,7 +172,9 @@ describe("private messages", () => {
     expect([existsSync(join(home.path, "keys")), readdirSync(keys).length]).to.deep.equal([false, 1]);
     shutdown();
     renameSync(keys, `${keys}-away`);
-    expect(() => drain(queue)).to.throw(/MQOA_KEYS/);
+    for (const work of [() => drain(queue), () => send(queue, PRIVATE), getPublicKey]) {
+      expectError(work, "MQ_ERROR_CANNOT_OPEN_CERT_STORE", /MQOA_KEYS/);
+    }
     renameSync(`${keys}-away`, keys);
     expect(bodies(queue)).to.deep.equal([SECRET]);
   });
