@@ -1,7 +1,8 @@
 import type { Key, QueueId, RowGuard, Seek, TakeMode } from "../store.js";
 import { LIST_BYTES } from "../store.js";
 import { commitMerged, countMergeable, sqlArray } from "./batches.js";
-import { headOf, type PackedBatch, type PackedEntry, type PackedOutcome } from "./packed.js";
+import { headOf, lacksBytes, type PackedBatch, type PackedEntry, type PackedOutcome } from "./packed.js";
+import { completed } from "./reads.js";
 import { Lapsed, type Request, type Session, UnknownOutcome } from "./session.js";
 
 export interface Take {
@@ -140,8 +141,21 @@ export class Lane {
     }
   }
 
+  async #finishTake(queue: QueueId, listed: PackedEntry[]): Promise<Taken[]> {
+    try {
+      const entries = listed.some(lacksBytes) ? await this.#session.read(completed(queue, listed)) : listed;
+      return await this.#removeListed(queue, entries);
+    } catch (error) {
+      // If this fails too, the next call makes amends.
+      await this.#session.write({ action: "undo take" }).catch(() => {
+        this.#session.gaveUp = true;
+      });
+      throw error;
+    }
+  }
+
   /** Removes the entries that were listed for removal, now that their bytes are here. Another may have been quicker. */
-  async #finishTake(queue: QueueId, entries: PackedEntry[]): Promise<Taken[]> {
+  async #removeListed(queue: QueueId, entries: PackedEntry[]): Promise<Taken[]> {
     const isLeaving = (entry: PackedEntry): boolean => entry.startsWith("removed");
     const heads = entries.filter(isLeaving).map(headOf);
     if (heads.length === 0) return entries;
@@ -149,17 +163,10 @@ export class Lane {
     const request = { action: "finish take", args, synced: heads.some(({ durable }) => durable) };
     try {
       const { onlyRemoved } = (await this.#session.write<{ onlyRemoved: number[] | null }>(request)).answer;
-      return onlyRemoved
-        ? entries.filter((entry) => !isLeaving(entry) || onlyRemoved.includes(headOf(entry).key))
-        : entries;
+      if (!onlyRemoved) return entries;
+      return entries.filter((entry) => !isLeaving(entry) || onlyRemoved.includes(headOf(entry).key));
     } catch (error) {
-      if (!(error instanceof UnknownOutcome)) {
-        // If this fails too, the next call makes amends.
-        await this.#session.write({ action: "undo take" }).catch(() => {
-          this.#session.gaveUp = true;
-        });
-        throw error;
-      }
+      if (!(error instanceof UnknownOutcome)) throw error;
       // They may be gone, so failing could lose them. Handing them out can at worst double them.
       this.#owed = request;
       return entries.map((entry) => (isLeaving(entry) ? { unconfirmed: entry } : entry));

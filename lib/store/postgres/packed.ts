@@ -49,6 +49,10 @@ export function headOf(entry: PackedEntry): { state: string; key: number; durabl
   return { state, key: Number(key), durable: durable === "t" };
 }
 
+export function lacksBytes(entry: PackedEntry): boolean {
+  return entry.endsWith("-");
+}
+
 export function unpackEntry(entry: PackedEntry): Entry {
   const [state, key, durable, queue, expiresAt, aborts, doomed, hex = ""] = entry.split(" ");
   return {

@@ -1,6 +1,6 @@
 import type pg from "pg";
 import { type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
-import type { PackedEntry } from "./packed.js";
+import { headOf, lacksBytes, type PackedEntry } from "./packed.js";
 
 /** A query, ready to run on the owner's connection or on a snapshot's. */
 export type Read<T> = (client: pg.Client) => Promise<T>;
@@ -37,6 +37,22 @@ const PEEKS: Readonly<Record<Seek, string>> = {
 
 export function peek(queue: QueueId, seek: Seek, key: Key): Read<PackedEntry[]> {
   return listEntries(`peek ${seek}`, PEEKS[seek], [queue, key]);
+}
+
+const BYTES = "select key, encode(bytes, 'hex') as hex from entries where queue = $1 and key = any ($2)";
+
+/** Fills in the bytes of entries that were listed without them, and drops those that have gone meanwhile. */
+export function completed(queue: QueueId, entries: PackedEntry[]): Read<PackedEntry[]> {
+  return async (client) => {
+    const keys = entries.filter(lacksBytes).map((entry) => headOf(entry).key);
+    const found = await select<{ key: string; hex: string }>(client, "bytes", BYTES, [queue, keys]);
+    const hexOf = new Map(found.map(({ key, hex }) => [Number(key), hex]));
+    return entries.flatMap((entry) => {
+      if (!lacksBytes(entry)) return entry;
+      const hex = hexOf.get(headOf(entry).key);
+      return hex === undefined ? [] : entry.slice(0, -1) + hex;
+    });
+  };
 }
 
 const SCAN = `${bounded("where queue = $1 and key > $2 order by key limit $3")} order by key`;

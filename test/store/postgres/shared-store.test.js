@@ -128,6 +128,7 @@ describe("hosts that share a store in PostgreSQL", () => {
     await a.run(create, ORDERS);
     await a.run(sendPrivate, ORDERS);
     expect((await failureOf(without.run(receive, ORDERS))).message).to.contain("MQOA_KEYS");
+    expect((await failureOf(without.run(sendPrivate, ORDERS))).message).to.contain("MQOA_KEYS");
 
     const stored = await site.cluster.query(
       `select bytes from ${site.schema}.entries union all select convert_to(value, 'UTF8') from ${site.schema}.keyed_rows`,

@@ -10,12 +10,14 @@ language plpgsql as $$
 declare
   removes_after float8 := coalesce((args->'removesAfter')::float8, 'infinity');
 begin
-  select count(*), sum(length), max(key), array_agg(key) filter (where not removable),
-    string_agg(shown(e, case when removable then 'removed' else 'claimed' end), ',')
+  select count(*), sum(length), max(key), array_agg(key) filter (where not removable), string_agg(line, ',')
   into count, size, last_key, to_claim, lines
   from (
-    select e, key, octet_length(bytes) as length, plain and expires_at > removes_after as removable,
-      sum(octet_length(bytes)) over (order by key rows unbounded preceding) as total
+    select key, octet_length(bytes) as length, plain and expires_at > removes_after as removable,
+      sum(octet_length(bytes)) over (order by key rows unbounded preceding) as total,
+      -- The client reads large entries afterwards, so that copying them holds up no other writer.
+      shown(e, case when plain and expires_at > removes_after then 'removed' else 'claimed' end,
+        octet_length(bytes) <= 32768) as line
     from entries e where queue = queue_id and key >= low and key < high and owner is null
     order by key limit wanted) listed
   where total - length <= max_bytes;

@@ -90,8 +90,9 @@ create function slot_of(key text) returns bytea language sql stable as $$
 $$;
 
 -- The form in which entries travel to the client.
-create function shown(e entries, state text) returns text language sql stable as $$
-  select concat_ws(' ', state, e.key, e.durable, e.queue, e.expires_at, e.aborts, e.doomed, encode(e.bytes, 'hex'))
+create function shown(e entries, state text, with_bytes boolean default true) returns text language sql stable as $$
+  select concat_ws(' ', state, e.key, e.durable, e.queue, e.expires_at, e.aborts, e.doomed,
+    case when with_bytes then encode(e.bytes, 'hex') else '-' end)
 $$;
 
 create function news_of(s state) returns text language sql stable as $$
