@@ -51,7 +51,7 @@ export class Reader implements QueueReader {
     for (let token: number | undefined; ; token = store.token(this.#source.id)) {
       const delivery = this.#attempt(request, transaction);
       if (delivery) return delivery;
-      const waitMs = this.#missed(start + request.timeoutMs);
+      const waitMs = this.#missed(request, start + request.timeoutMs);
       if (waitMs === null) return null;
       if (token !== undefined && waitMs > 0) waitForChange(this.#manager, this.#source.id, token, waitMs);
     }
@@ -73,7 +73,7 @@ export class Reader implements QueueReader {
           : await this.#findAsync(position, request.key, request, transaction);
       if (delivery) return delivery;
       this.#assertWanted(transaction, signal);
-      const waitMs = this.#missed(start + request.timeoutMs);
+      const waitMs = this.#missed(request, start + request.timeoutMs);
       if (waitMs === null) return null;
       if (token !== undefined && waitMs > 0)
         await awaitChange(store, this.#source.id, token, waitMs, this.#waits, signal);
@@ -116,8 +116,9 @@ export class Reader implements QueueReader {
   }
 
   /** How long to wait before the next look: 0 for not at all, null if the time is up. */
-  #missed(deadline: number): number | null {
-    this.#checkQueue();
+  #missed({ action }: ReadRequest, deadline: number): number | null {
+    // A take has just checked its guard.
+    if (action === "peek") this.#checkQueue();
     if (this.#manager.chores.returnOrphans()) return 0;
     const left = deadline - Date.now();
     return left > 0 ? left : null;

@@ -40,9 +40,11 @@ interface LastWrite {
   readonly tenure: number;
 }
 
-const RETRY_MS = 200;
-/** The slowest link that a large batch is expected to cross. */
-const BYTES_PER_MS = 500;
+const SHORTEST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+/** The slowest link that a batch is expected to cross, and the size that is first tried as if the link were fast. */
+const BYTES_PER_MS = 100;
+const QUICK_BYTES = 8 * 1024 * 1024;
 
 /** One owner's connection, made again whenever it breaks. Takes one call at a time, and applies a write only once. */
 export class Session {
@@ -85,12 +87,18 @@ export class Session {
   }
 
   async write<Answer>(request: Request): Promise<Response<Answer>> {
-    for (const start = performance.now(); ; ) {
+    const start = performance.now();
+    const bytes = request.blob?.length ?? 0;
+    for (let isRetry = false; ; isRetry = true) {
       const client = this.#client ?? (await this.ready());
       if (request.tenure !== undefined && request.tenure !== this.#lastWrite.tenure) throw new Lapsed();
       const number = ++this.#sent;
       try {
+        // To both ends, a long upload looks like silence.
+        const extraMs = isRetry || bytes > QUICK_BYTES ? Math.floor(bytes / BYTES_PER_MS) : 0;
+        if (extraMs > 0) await this.#allowSilence(client, extraMs);
         const { news, ...response } = await this.#send<Answer>(client, number, request);
+        if (extraMs > 0) await this.#allowSilence(client, 0);
         this.#answered = number;
         this.#events.heard(`news ${news}`);
         return response;
@@ -138,15 +146,11 @@ export class Session {
   }
 
   async #send<Answer>(client: pg.Client, number: number, { action, args = {}, blob, synced = false }: Request) {
-    // To both ends, a long upload looks like silence.
-    const extraMs = Math.floor((blob?.length ?? 0) / BYTES_PER_MS);
-    if (extraMs > 1000) await this.#allowSilence(client, extraMs);
     const { rows } = await client.query<Response<Answer> & { news: string }>({
       name: "write",
       text: "call write($1, $2, $3, $4, $5, $6)",
       values: [this.owner, number, action, toJson(args), blob, synced],
     });
-    if (extraMs > 1000) await this.#allowSilence(client, 0);
     if (!rows[0]) throw new Error("the server's reply is empty");
     return rows[0];
   }
@@ -173,8 +177,9 @@ export class Session {
     const keepTrying = async (release: () => void): Promise<void> => {
       if (wasSilent && this.#patienceMs === 0) release();
       while (!this.#closed && !(await this.#attach())) {
-        if (performance.now() - start >= this.#patienceMs) release();
-        await setTimeout(RETRY_MS);
+        const awayMs = performance.now() - start;
+        if (awayMs >= this.#patienceMs) release();
+        await setTimeout(Math.min(SHORTEST_RETRY_MS + awayMs / 10, LONGEST_RETRY_MS));
       }
       release();
     };

@@ -1,9 +1,15 @@
 // Clients for the test under load. Each runs in a process of its own until a row tells it to stop.
+import { setTimeout } from "node:timers/promises";
 import { batch, put, Q, release, remove, set, takeFirst, text } from "../contract/support.js";
 
 export async function produce(store, name, inFlight) {
   const sent = [];
   while (!store.row("t", "stop sending")) {
+    // A long backlog would only make the test slow.
+    if (store.usage(Q).count > 200) {
+      await setTimeout(20);
+      continue;
+    }
     const bodies = Array.from({ length: inFlight }, (_, i) => `${name}${sent.length + i}`);
     await Promise.all(
       bodies.map((body) => store.commitAsync(batch([put(body, { durable: true })], { durable: true }))),

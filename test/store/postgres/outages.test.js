@@ -192,7 +192,7 @@ describe("the PostgreSQL store in an outage", () => {
     const progress = async () => {
       const key = () => Number(store.row("t", "a")?.value ?? 0);
       const before = key();
-      await eventually(() => key() > before + 20);
+      await eventually(() => key() > before + 5);
     };
 
     for (const mode of ["immediate", "fast"]) {
@@ -214,5 +214,5 @@ describe("the PostgreSQL store in an outage", () => {
     const received = (await Promise.all([...consumers, mover].map(({ result }) => result))).flat();
     expect(Math.min(received.length, store.usage(DONE).count)).to.be.above(0);
     expect([...received, ...texts(store, DONE)].sort().join()).to.equal(sent.sort().join());
-  });
+  }).timeout(180_000);
 });

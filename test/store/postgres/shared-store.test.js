@@ -55,8 +55,8 @@ describe("hosts that share a store in PostgreSQL", () => {
           for (let i = 0; i < 200; i++) host.inbox.Receive();
         },
       ],
-      // Four looks at the queue and its definition, and a request to be told of changes.
-      [9, (host) => host.inbox.Receive({ ReceiveTimeout: 3000 })],
+      // Four looks at the queue, and a request to be told of changes.
+      [5, (host) => host.inbox.Receive({ ReceiveTimeout: 3000 })],
     ]) {
       const began = performance.now();
       await site.proxy.command("count");
