@@ -178,6 +178,18 @@ describe("the PostgreSQL store in an outage", () => {
     expect(store.reserve("c", 1)).to.be.above(reserved);
   });
 
+  it("strands no express entry whose removal a crash undoes", async () => {
+    const store = site.open(site.proxied);
+    apply(store, put("a"));
+    // Reconnecting syncs the first step of the take, and leaves the second unsynced.
+    await site.proxy.command("trap", { text: '"remove"', lose: "request" });
+    takeFirst(store, "remove");
+    await site.cluster.stop("immediate");
+    await site.cluster.start();
+    const other = site.open();
+    expect(texts(other)[0] ?? null).to.equal(text(takeFirst(other, "remove")));
+  });
+
   it("loses and doubles nothing under load, while connections are cut, clients killed and the server crashes", async () => {
     const DONE = 8;
     const load = new URL("load.js", import.meta.url).href;
