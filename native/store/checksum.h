@@ -11,12 +11,14 @@
 
 namespace store {
 
+constexpr uint32_t kCrcPolynomial = 0x82f63b78;
+
 inline uint32_t CrcByTable(uint32_t crc, const uint8_t* bytes, uint64_t length) {
   static constexpr auto kTable = [] {
     std::array<uint32_t, 256> table = {};
     for (uint32_t byte = 0; byte < 256; byte++) {
       table[byte] = byte;
-      for (int bit = 0; bit < 8; bit++) table[byte] = (table[byte] >> 1) ^ (table[byte] & 1 ? 0x82f63b78 : 0);
+      for (int bit = 0; bit < 8; bit++) table[byte] = (table[byte] >> 1) ^ (table[byte] & 1 ? kCrcPolynomial : 0);
     }
     return table;
   }();
@@ -37,13 +39,34 @@ constexpr bool kHasCrcInstruction = false;
 inline void CrcWord(uint64_t&, uint64_t) {}
 #endif
 
+// The product of two polynomials, modulo CRC-32C's.
+constexpr uint32_t CrcMultiply(uint32_t a, uint32_t b) {
+  uint32_t product = 0;
+  for (; a; a <<= 1, b = (b >> 1) ^ (kCrcPolynomial & -(b & 1))) product ^= b & -(a >> 31);
+  return product;
+}
+
 inline uint32_t Checksum(const void* data, uint64_t length, uint32_t before = 0) {
+  // The instruction can work on three sums at once. Multiplying by x^(8 * kLane) then moves a sum past one lane.
+  constexpr uint64_t kLane = 4096;
+  constexpr uint32_t kPastLane = [] {
+    uint32_t power = 1u << 30;
+    for (uint64_t exponent = 1; exponent < 8 * kLane; exponent *= 2) power = CrcMultiply(power, power);
+    return power;
+  }();
   auto* bytes = static_cast<const uint8_t*>(data);
+  auto add = [&](uint64_t& sum, uint64_t offset) {
+    uint64_t word;
+    memcpy(&word, bytes + offset, sizeof word);
+    CrcWord(sum, word);
+  };
   uint64_t crc = ~before;
-  for (uint64_t word; kHasCrcInstruction && length >= sizeof word; length -= sizeof word, bytes += sizeof word) {
-    memcpy(&word, bytes, sizeof word);
-    CrcWord(crc, word);
+  for (; kHasCrcInstruction && length >= 3 * kLane; length -= 3 * kLane, bytes += 3 * kLane) {
+    uint64_t second = 0, third = 0;
+    for (uint64_t at = 0; at < kLane; at += 8) add(crc, at), add(second, kLane + at), add(third, 2 * kLane + at);
+    crc = CrcMultiply(CrcMultiply(crc, kPastLane) ^ second, kPastLane) ^ third;
   }
+  for (; kHasCrcInstruction && length >= 8; length -= 8, bytes += 8) add(crc, 0);
   return ~CrcByTable(crc, bytes, length);
 }
 

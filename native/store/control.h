@@ -27,7 +27,7 @@ struct Shared {
   Number writesByCall;
   Number synced, syncedCheck;
   Number failures, failuresRepaired;
-  Number checkpointAt, life, nextOwner;
+  Number checkpointAt, life, nextOwner, zeroedTo;
   alignas(256) os::Word lock;
   alignas(64) os::Word syncing;
   alignas(64) os::Word bell;
@@ -177,14 +177,15 @@ class Control {
     shared->synced = synced;
     shared->version = kFormatVersion;
     for (Shared::Number* field = &shared->tail; field < &shared->synced; field++) *field = 0;
-    shared->checkpointAt = shared->life = shared->nextOwner = 0;
+    shared->checkpointAt = shared->life = shared->nextOwner = shared->zeroedTo = 0;
     shared->lock = shared->syncing = 0;
   }
 
   // The word names its holder, so a holder that died is found out by its byte lock, and the lock is taken over.
   void Contend() {
     os::Word& lock = shared->lock;
-    for (int spin = 0; spin < 200; spin++) {
+    for (int spin = 0; spin < 100; spin++) {
+      os::Relax();
       uint32_t free = 0;
       if (lock.load(std::memory_order_relaxed) == 0 && lock.compare_exchange_strong(free, owner)) return;
     }

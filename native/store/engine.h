@@ -339,17 +339,28 @@ class Engine {
     return kDone;
   }
 
-  // The mapping is ten times faster than a call, but it dirties whole folios, which makes the next sync slow. So
-  // durable batches go by call, and so do the few that follow one.
+  // For small batches the mapping is ten times faster than a call, but it dirties whole folios, which makes the next
+  // sync slow. So durable batches go by call, and so do the few that follow one.
   void Write(const Segment& head, Frames frames, bool durable) {
     constexpr double kWritesAfterDurable = 16;
+    constexpr uint64_t kLarge = 32 << 10;
     double byCall = durable ? kWritesAfterDurable : shared_.writesByCall.load();
-    if (byCall > 0) {
-      shared_.writesByCall.store(byCall - 1, std::memory_order_relaxed);
+    if (byCall > 0) shared_.writesByCall.store(byCall - 1, std::memory_order_relaxed);
+    if (byCall > 0 || frames.size >= kLarge) {
+      if (durable && frames.size < 4096) WriteZerosAhead(head, index.applied + frames.size);
       return control->disk.Write(*head.file, frames.data, frames.size, index.applied - head.base);
     }
     memcpy(head.At(index.applied), frames.data, frames.size);
     if (head.mapping->Faulted()) throw os::Error{EFAULT, "write", head.file->path};
+  }
+
+  // The first sync of an allocated block also costs the file system a change of its own. This pays for many at once.
+  void WriteZerosAhead(const Segment& head, uint64_t from) {
+    static uint8_t zeros[128 << 10];
+    if (from <= shared_.zeroedTo) return;
+    uint64_t to = std::min(from + sizeof zeros, head.limit);
+    control->disk.Write(*head.file, zeros, to - from, from - head.base);
+    shared_.zeroedTo = to;
   }
 
   Shared& shared_ = *control->shared;

@@ -220,6 +220,12 @@ inline bool Sleep(Word& word, uint32_t expected, double ms) {
 
 inline void Wake(Word& word, int count = INT_MAX) { syscall(SYS_futex, &word, FUTEX_WAKE, count, nullptr, nullptr, 0); }
 
+inline void Relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
 inline void Pause(int microseconds) { usleep(microseconds); }
 
 }  // namespace os

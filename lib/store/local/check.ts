@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { hasCode } from "../../model/errors.js";
 import { BAND_SPAN, BEFORE_FIRST, type Key, type QueueId } from "../store.js";
 import { Folder, ignoring, type Segment } from "./folder.js";
-import { Among, Field, HEADER_BYTES, Kind, MAX_ENTRY_BYTES, Result, SEEK_AFTER, Status } from "./format.js";
+import { Among, Field, HEADER_BYTES, Kind, Result, SEEK_AFTER, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { join, type LocalStoreOptions, withLog } from "./open.js";
 import { exclusively, inChunks, survey } from "./recovery.js";
@@ -155,11 +155,15 @@ function keepCopies(folder: Folder, damage: readonly Damage[]): void {
 
 function readEntries(log: Log): { whole: number; bad: Damage[]; highestSequence: number } {
   const { engine, results } = log;
-  const target = Buffer.allocUnsafeSlow(MAX_ENTRY_BYTES);
+  let target = Buffer.alloc(0);
   const found = { whole: 0, bad: [] as Damage[], highestSequence: 0 };
   for (const queue of engine.queues()) {
     for (let key = BEFORE_FIRST; ; ) {
       const status = engine.peek(queue, SEEK_AFTER, key, Among.All, target, 0);
+      if (status === Status.SmallBuffer) {
+        target = Buffer.allocUnsafeSlow(2 * results[Result.Length]);
+        continue;
+      }
       if (status !== Status.Done && status !== Status.BadEntry) break;
       key = results[Result.Key];
       found.highestSequence = Math.max(found.highestSequence, key % BAND_SPAN);

@@ -24,7 +24,7 @@ import { Stage } from "./stage.js";
 import { Watch } from "./watch.js";
 import { Writer } from "./writer.js";
 
-const SLAB_BYTES = 32 * 1024;
+const SLAB_BYTES = 64 * 1024;
 const MOST_LISTED = 65536;
 
 /** Buffer's own constructor for views, which skips the checks of `Buffer.from`. */

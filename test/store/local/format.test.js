@@ -3,9 +3,11 @@ import { cpSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "chai";
 import { describe, it } from "mocha";
+import { MQ_DENY_NONE, MQ_RECEIVE_ACCESS, MSMQQueueInfo } from "mqoa";
 import { checkStore } from "../../../dist/store/local/check.js";
 import { openLocalStore } from "../../../dist/store/local/open.js";
 import { BAND_SPAN } from "../../../dist/store/store.js";
+import { useFreshHome } from "../../support/home.js";
 import { apply, entries, put, takeFirst, texts } from "../contract/support.js";
 import { freshFolder, logFiles } from "./support.js";
 
@@ -57,6 +59,29 @@ describe("the local store's file format", () => {
       store.close();
     });
   }
+
+  describe("through the public classes", () => {
+    const home = useFreshHome({ MQOA_COMPUTER_NAME: "kept", MQOA_STORE: "local" });
+
+    function receiveFrom(PathName) {
+      const info = Object.assign(new MSMQQueueInfo(), { PathName });
+      return [info, info.Open(MQ_RECEIVE_ACCESS, MQ_DENY_NONE).Receive({ ReceiveTimeout: 0 })];
+    }
+
+    it("opens a home of version 1, with its queues and messages", () => {
+      cpSync(join(import.meta.dirname, "fixtures/home-1"), home.path, { recursive: true });
+      const [orders, order] = receiveFrom(".\\private$\\orders");
+      expect(orders).to.include({ Label: "Orders", Journal: 1 });
+      expect(order).to.include({ Body: "Grüße, 世界", Label: "größer ≥", Priority: 6, Delivery: 1, AppSpecific: -42 });
+      expect([order.CorrelationId, order.Extension].map(String)).to.eql(["twenty bytes exactly", "extension"]);
+      expect(order.ResponseQueueInfo.FormatName).to.equal("DIRECT=OS:kept\\private$\\replies");
+
+      const [ledger, entry] = receiveFrom("kept\\ledger");
+      expect(ledger).to.include({ Label: "Ledger", IsTransactional2: true });
+      expect(ledger.FormatName).to.match(/^PUBLIC=/);
+      expect(entry).to.include({ Body: 12.5, IsFirstInTransaction2: true, IsLastInTransaction2: true });
+    });
+  });
 
   it("is what the documentation says, in the kept store and in a new one", () => {
     expect(crc32c(Buffer.from("123456789"))).to.equal(0xe3069283);
