@@ -1,3 +1,5 @@
+import { cpSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "chai";
 import { afterEach, describe, it } from "mocha";
 import * as mq from "mqoa";
@@ -171,6 +173,29 @@ for (const [protocol, nameOf] of Object.entries(NAMES)) {
       expect(dead).to.include({ Label: "late", MsgClass: mq.MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT });
       outgoing.Resume();
       expect(labels(await beta.receive("private$\\orders"))).to.deep.equal(["last"]);
+    });
+
+    it("loses no new message after its store is put back from a copy", async () => {
+      const { alpha, beta } = await pairWithQueue({ transactional: true });
+      const [store, copy] = [join(alpha.home, "store"), join(alpha.home, "copy")];
+      alpha.send(ORDERS, {}, SINGLE);
+      await until(() => alpha.count(ORDERS) === 0);
+      cpSync(store, copy, { recursive: true });
+      // Past the keys that the copy has reserved, so that it will use some that are below the peer's last.
+      alpha.create("private$\\local");
+      const [local, filler] = [alpha.open("private$\\local", mq.MQ_SEND_ACCESS), new mq.MSMQMessage()];
+      for (let count = 0; count < 140_000; count++) filler.Send(local);
+      alpha.send(ORDERS, {}, SINGLE);
+      await beta.receive("private$\\orders", 2);
+      await alpha.stop();
+      mq.shutdown();
+      rmSync(store, { recursive: true });
+      renameSync(copy, store);
+
+      alpha.send(ORDERS, { Label: "new" }, SINGLE);
+      await alpha.serve({ peers: [beta.asPeer()] });
+      await until(() => alpha.count(ORDERS) === 0);
+      expect(beta.count("private$\\orders")).to.equal(1);
     });
 
     it("shows a stream's progress at both ends (MGMT-6, MGMT-7)", async () => {

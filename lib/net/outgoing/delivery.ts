@@ -149,8 +149,6 @@ export class Delivery implements LinkEvents {
     if (entries?.length || order) this.#notify();
     if (order || !entries) return;
 
-    // The peer must not see a message, or its number, that a power cut here could take back.
-    if (entries.some(({ durable }) => durable)) await this.context.manager.store.flush();
     const packets: Packet[] = [];
     const now = Date.now();
     for (const entry of entries) {
@@ -161,6 +159,10 @@ export class Delivery implements LinkEvents {
       if (!isReady) break;
       this.#pack(parcel, endpoint, packets);
     }
+    if (packets.length === 0) return;
+    if (this.#previousNumber > 0) await this.errand.stream.noteSent(this.#previousNumber);
+    // The peer must not see a message, or its number, that a power cut here could take back.
+    if (entries.some(({ durable }) => durable)) await this.context.manager.store.flush();
     if (!this.#error) link.send(packets);
   }
 
@@ -181,7 +183,7 @@ export class Delivery implements LinkEvents {
       this.#carries.add(forReports);
     }
     if (this.#isReady(parcel)) return true;
-    if (this.#previousNumber > 0) return false;
+    if (this.#previousNumber > 0 || this.flight.finished.some(({ position }) => position)) return false;
     await stream.begin(parcel.entry.key);
     return this.#isReady(parcel);
   }

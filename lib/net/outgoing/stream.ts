@@ -8,6 +8,8 @@ interface Stored {
   readonly id: string;
   /** The key of message 1; null once the stream has ended. */
   readonly firstKey: Key | null;
+  /** The last key that may have been sent. */
+  readonly lastKey: Key;
 }
 
 /** By outgoing queue id. */
@@ -15,7 +17,7 @@ const STREAMS = new Table<Stored>("outgoing.stream");
 
 /**
  * A message's number is its key's distance from the stream's first. Keys never change and both protocols allow gaps,
- * so a message keeps its number through any crash with nothing written for it.
+ * so a message keeps its number through any crash with no row of its own.
  */
 export class OutgoingStream {
   id = 0n;
@@ -25,6 +27,8 @@ export class OutgoingStream {
   receiptCount = 0;
   receiptAt = 0;
   #firstKey: Key | null = null;
+  #lastKey: Key = 0;
+  #isTakenOver = false;
   #version = -1;
 
   constructor(
@@ -39,40 +43,54 @@ export class OutgoingStream {
     if (id !== this.id) this.highestSent = this.receipted = 0;
     this.id = id;
     this.#firstKey = value?.firstKey ?? null;
+    this.#lastKey = value?.lastKey ?? 0;
+    this.#isTakenOver ||= guard.version !== this.#version;
     this.#version = guard.version;
   }
 
-  /** The entry's number, or null if it needs a new stream. */
+  /**
+   * The entry's number, or null if it needs a new stream. A stream that was taken over gets no new messages: the store
+   * may have been put back from a copy, and then the peer would drop them under numbers that it has seen.
+   */
   numberOf(key: Key): number | null {
-    const number = this.#firstKey === null ? 0 : key - this.#firstKey + 1;
+    if (this.#firstKey === null || (this.#isTakenOver && key > this.#lastKey)) return null;
+    const number = key - this.#firstKey + 1;
     return number >= 1 && number <= MAX_UINT32 ? number : null;
   }
 
-  /** Only when no earlier transactional message is left in the queue. */
+  /** Must be durable before the message with this number leaves. */
+  async noteSent(number: number): Promise<void> {
+    const firstKey = this.#firstKey;
+    if (firstKey === null || firstKey + number - 1 <= this.#lastKey) return;
+    await this.#save({ id: String(this.id), firstKey, lastKey: firstKey + number - 1 });
+  }
+
+  /** Only when no earlier transactional message is left in the queue. Must be durable before a message leaves. */
   begin(firstKey: Key): Promise<void> {
     const seconds = Math.max(Math.floor(Date.now() / 1000), Number(this.id >> 32n));
     // Receipts name no queue, so the low half differs among all of the computer's streams.
     const id = (BigInt(seconds) << 32n) + BigInt(this.manager.store.reserve("stream", 1) >>> 0);
-    return this.#save({ id: String(id), firstKey }, true);
+    return this.#save({ id: String(id), firstKey, lastKey: firstKey });
   }
 
   /** Only when no message that was sent is left in the queue. */
   async end(): Promise<void> {
     this.load();
-    if (this.#firstKey !== null) await this.#save({ id: String(this.id), firstKey: null }, false);
+    if (this.#firstKey !== null) await this.#save({ id: String(this.id), firstKey: null, lastKey: 0 });
   }
 
-  async #save(stored: Stored, durable: boolean): Promise<void> {
+  async #save(stored: Stored): Promise<void> {
     const key = String(this.queue);
     const guards = [{ table: STREAMS.name, key, version: this.#version }];
     const outcome = await this.manager.store.commitAsync({
       operations: [STREAMS.set(key, stored)],
       guards,
       limits: [],
-      durable,
+      durable: false,
     });
     if (outcome !== "committed") throw new Error("another service is sending from the queue");
     this.load();
+    this.#isTakenOver = false;
   }
 
   /** False if the receipt is for another stream. */
