@@ -10,10 +10,13 @@ import type { Variant } from "../runtime/values.js";
 import { readSource } from "../source.js";
 import { CreateObject, GetObject, registerProgId } from "./create-object.js";
 import { InputBox, MsgBox } from "./dialogs.js";
-import type { JScriptEngine } from "./jscript.js";
+import { lazily } from "./lazy.js";
 import { stdErr } from "./text-stream.js";
 import { script, WScript } from "./wscript.js";
 import type { Job } from "./wsf.js";
+
+const wsf = lazily<typeof import("./wsf.js")>("./wsf.js");
+const jscriptEngine = lazily<typeof import("./jscript.js")>("./jscript.js");
 
 export interface RunOptions {
   encoding?: string;
@@ -30,11 +33,11 @@ function report(thrown: unknown): void {
 }
 
 /** An error that the script does not handle ends it. */
-function orExit<Result>(work: () => Result): Result {
+function orExit<Result>(work: () => Result, explain: (thrown: unknown) => void = report): Result {
   try {
     return work();
   } catch (thrown) {
-    report(thrown);
+    explain(thrown);
     return process.exit();
   }
 }
@@ -44,13 +47,13 @@ function cannotStart(error: unknown): never {
   return process.exit(1);
 }
 
-async function loadJob(file: string, jobId: string | undefined, encoding: string | undefined): Promise<Job> {
+function loadJob(file: string, jobId: string | undefined, encoding: string | undefined): Job {
   const extension = extname(file).toLowerCase();
   if (![".vbs", ".js", ".wsf"].includes(extension)) {
     throw new Error(`There is no script engine for ${quote(file)}: its name must end in .vbs, .js or .wsf.`);
   }
   if (!existsSync(file)) throw new Error(`Can not find script file ${quote(file)}.`);
-  if (extension === ".wsf") return (await import("./wsf.js")).readJob(file, jobId, encoding);
+  if (extension === ".wsf") return wsf().readJob(file, jobId, encoding);
   const language = extension === ".js" ? "jscript" : "vbscript";
   return { scripts: [{ language, file, source: readSource(file, encoding) }], objects: [], resources: new Map() };
 }
@@ -63,7 +66,7 @@ async function registerObjects(module: string): Promise<void> {
 /** Runs a script as cscript does, and ends the process. */
 export async function runScript(file: string, args: string[], options: RunOptions): Promise<never> {
   const jobId = args.map((argument) => /^\/\/job:(.*)/i.exec(argument)?.[1]).find(Boolean);
-  const job = await loadJob(file, jobId, options.encoding).catch(cannotStart);
+  const job = orExit(() => loadJob(file, jobId, options.encoding), cannotStart);
   Object.assign(script, {
     path: resolve(file),
     usage: job.usage,
@@ -73,9 +76,7 @@ export async function runScript(file: string, args: string[], options: RunOption
 
   const vbscript = new VbScriptEngine({ CreateObject, GetObject, InputBox, MsgBox });
   const needsJScript = job.scripts.some(({ language }) => language === "jscript");
-  const jscript: JScriptEngine | undefined = needsJScript
-    ? new (await import("./jscript.js")).JScriptEngine(vbscript)
-    : undefined;
+  const jscript = needsJScript ? new (jscriptEngine().JScriptEngine)(vbscript) : undefined;
   // VBScript knows its own place, and a loop under Resume Next may fail on every round.
   if (!jscript) Error.stackTraceLimit = 0;
   const predefine = (name: string, value: Variant) => {
