@@ -6,6 +6,7 @@ import { Listeners } from "../net/listeners.js";
 import { reachableAddress } from "../net/presence.js";
 import type { Part } from "../net/service.js";
 import { hostAndPort } from "../net/transport/transport.js";
+import { isPostgresUrl } from "../platform/settings.js";
 import { Census } from "./census.js";
 import { Guard } from "./guard.js";
 import { Health } from "./health.js";
@@ -24,18 +25,21 @@ export interface ConsoleOptions {
 const MAX_CONNECTIONS = 256;
 const PATIENCE = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 5000 };
 
-export function webConsole({ port: wantedPort, listen = "127.0.0.1", hosts = [] }: ConsoleOptions): Part {
+export function webConsole({ port: wantedPort, listen, hosts = [] }: ConsoleOptions): Part {
   return async ({ manager, log, tasks, advertised, options, onStop }) => {
-    const guard = new Guard(manager.settings, [manager.computer.name, advertised, listen.toLowerCase()], hosts);
+    const guard = new Guard(
+      manager.settings,
+      [manager.computer.name, advertised, listen?.toLowerCase() ?? "localhost"],
+      hosts,
+    );
     const census = new Census(manager);
-    const health = new Health(manager.store);
+    const health = new Health(manager.store, isPostgresUrl(manager.settings.store) ? null : manager.store.location);
     const history = new History(manager.store);
     const listener = routes({ manager, census, health, history }, new Metrics(manager, census, health), guard, log);
 
-    const { address } = await lookup(listen);
+    const { address } = await lookup(listen ?? "127.0.0.1");
     const { cert, key } = options.tls ?? {};
-    const isExposed = !LOOPBACK.has(address);
-    const isSecure = isExposed && cert && key;
+    const isSecure = listen && cert && key;
     const server = isSecure
       ? createTlsServer({ ...PATIENCE, handshakeTimeout: PATIENCE.headersTimeout, cert, key }, listener)
       : createServer(PATIENCE, listener);
@@ -48,7 +52,8 @@ export function webConsole({ port: wantedPort, listen = "127.0.0.1", hosts = [] 
     const token = guard.madeToken ? `#token=${guard.madeToken}` : "";
     const url = `${isSecure ? "https" : "http"}://${hostAndPort(reachableAddress(address), port)}/${token}`;
     log.info({ url }, "console");
-    if (isExposed && !isSecure) log.warn("the console's token crosses the network in the clear; see --tls-cert");
+    if (!LOOPBACK.has(address) && !isSecure)
+      log.warn("the console's token crosses the network in the clear; see --tls-cert");
     return port;
   };
 }

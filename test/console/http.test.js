@@ -1,7 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
+import { get as getSecurely } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
@@ -9,6 +11,7 @@ import { after, afterEach, before, describe, it } from "mocha";
 import { MQ_RECEIVE_ACCESS } from "mqoa";
 import { Health } from "../../dist/console/health.js";
 import { MSMQError } from "../../dist/model/errors.js";
+import { newCredential } from "../../dist/security/certificate.js";
 import { MQOA, Network, until } from "../net/computers.js";
 import { serveConsole } from "./support.js";
 
@@ -152,6 +155,18 @@ describe("starting the console", () => {
     );
   });
 
+  it("speaks HTTPS when it is given an address and a certificate", async () => {
+    const computer = network.computer("billing");
+    const { privateKey, certificate } = newCredential("billing", "P-256");
+    const [cert, key] = ["cert.pem", "key.pem"].map((name) => join(computer.home, name));
+    writeFileSync(cert, new X509Certificate(certificate.der).toString());
+    writeFileSync(key, privateKey.export({ type: "pkcs8", format: "pem" }));
+    const site = await serveConsole(computer, "--console-listen", "127.0.0.2", "--tls-cert", cert, "--tls-key", key);
+    expect(site.origin).to.equal(`https://127.0.0.2:${site.port}`);
+    const [response] = await once(getSecurely(`${site.origin}/health`, { rejectUnauthorized: false }), "response");
+    expect(await text(response)).to.equal('{"status":"ok"}');
+  });
+
   it("does not follow --listen", async () => {
     const site = await serveConsole(network.computer("billing"), "--listen", "127.0.0.2");
     expect(site.origin).to.equal(`http://127.0.0.1:${site.port}`);
@@ -167,20 +182,20 @@ describe("the health check", () => {
     let writes = 0;
     const commitAsync = () =>
       Promise.reject(new MSMQError("MQ_ERROR_MESSAGE_STORAGE_FAILED", `Write ${++writes} failed.`));
-    const health = new Health({ commitAsync });
+    const health = new Health({ commitAsync }, null);
     const failing = { status: "failing", code: "MQ_ERROR_MESSAGE_STORAGE_FAILED", reason: "Write 1 failed." };
     expect(await Promise.all([health.check(), health.check()])).to.eql([failing, failing]);
   });
 
   it("fails while the disk is full, with the reason only for a token (needs root)", async function () {
     const computer = network.computer("billing");
-    if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=16m", "tmpfs", computer.home]).status !== 0) this.skip();
+    if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=32m", "tmpfs", computer.home]).status !== 0) this.skip();
     network.atClose(() => execFileSync("umount", ["--lazy", computer.home]));
     computer.create("private$\\orders");
     const site = await serveConsole(computer);
     expect(await ask(site, "/health")).to.include({ status: 200, body: '{"status":"ok"}' });
     const filler = join(computer.home, "filler");
-    expect(() => writeFileSync(filler, Buffer.alloc(2 ** 24))).to.throw(/ENOSPC/);
+    expect(() => writeFileSync(filler, Buffer.alloc(2 ** 25))).to.throw(/ENOSPC/);
     expect(() => {
       for (;;) computer.send("private$\\orders", { Body: Buffer.alloc(1000) });
     }).to.throw(/disk/);
