@@ -1,5 +1,5 @@
 // The console's calls over HTTP, on a large computer beside a small one.
-import { MQ_PEEK_ACCESS, MQ_SEND_ACCESS, MSMQMessage } from "mqoa";
+import { MQ_PEEK_ACCESS, MQ_SEND_ACCESS, MSMQMessage } from "../../dist/index.js";
 import { serveConsole } from "../console/support.js";
 import { Network } from "../net/computers.js";
 import { rate, report, seconds, sideBySide } from "./harness.js";

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:tls";
-import { MQ_SEND_ACCESS, MSMQMessage } from "mqoa";
+import { MQ_SEND_ACCESS, MSMQMessage } from "../../dist/index.js";
 import { newCredential } from "../../dist/security/certificate.js";
 import { Site } from "../net/remote/support.js";
 import { rate, report, sideBySide } from "./harness.js";

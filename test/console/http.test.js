@@ -106,8 +106,8 @@ describe("the console's port", () => {
     ]);
     billing.run(() => info.Delete());
     expect(await metrics())
-      .to.not.include("idle")
-      .and.to.include("process_cpu_seconds_total");
+      .to.include("process_cpu_seconds_total")
+      .and.not.include("idle");
   });
 
   it("counts the traffic of a queue that stays empty", async () => {
