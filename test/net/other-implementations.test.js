@@ -1,11 +1,13 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { expect } from "chai";
 import { afterEach, before, describe, it } from "mocha";
 import * as mq from "mqoa";
 import { idBytes } from "../../dist/model/guid.js";
 import { entityOf, hexCapture, httpCapture, needCaptures } from "../wire/helpers.js";
-import { NAMES, Network, until } from "./computers.js";
+import { MQOA, NAMES, Network, until } from "./computers.js";
 import { BinaryPeer, connected, post, STRANGER, srmpServer, strangersMessage } from "./stand-ins.js";
 
 const network = new Network();
@@ -218,6 +220,20 @@ describe("a binary peer that is not mqoa", () => {
     expect(await fourth).to.equal(3);
     peer.write(ack({ received: 4, storedBase: 1, storedFlags: 1 }));
     await until(() => alpha.count(ORDERS) === 0);
+  });
+
+  it("is sent an unacknowledged message under the same number after export and import", async () => {
+    const { alpha, server } = await sendingToWindows();
+    for (const Label of ["sent", "unsent"]) alpha.send(ORDERS, { Label }, mq.MQ_SINGLE_MESSAGE);
+    const { position } = (await (await BinaryPeer.accept(server, 1)).next(isMessage)).packet;
+    await alpha.stop();
+    const [moved, file] = [network.computer("alpha"), join(alpha.home, "export")];
+    execFileSync(process.execPath, [MQOA, "export", file], { env: alpha.environment, stdio: "pipe" });
+    execFileSync(process.execPath, [MQOA, "import", file], { env: moved.environment, stdio: "pipe" });
+
+    const accepting = BinaryPeer.accept(server);
+    await moved.serve({ peers: [`windows=tcp://127.0.0.1:${server.address().port}`] });
+    expect((await (await accepting).next(isMessage)).packet.position).to.deep.equal(position);
   });
 
   it("is sent a stream again under the same numbers on EodResend, and may answer on a connection of its own", async () => {

@@ -4,16 +4,18 @@ import { Table } from "../../store/rows.js";
 import type { Key, QueueId } from "../../store/store.js";
 import { MAX_UINT32, type StreamPosition } from "../../wire/packet.js";
 
-interface Stored {
+export interface StoredStream {
   readonly id: string;
   /** The key of message 1; null once the stream has ended. */
   readonly firstKey: Key | null;
   /** The last key that may have been sent. */
   readonly lastKey: Key;
+  /** The numbers that messages had before an import gave them new keys. */
+  readonly carried?: readonly (readonly [Key, number])[];
 }
 
 /** By outgoing queue id. */
-const STREAMS = new Table<Stored>("outgoing.stream");
+export const STREAMS = new Table<StoredStream>("outgoing.stream");
 
 /**
  * A message's number is its key's distance from the stream's first. Keys never change and both protocols allow gaps,
@@ -28,6 +30,7 @@ export class OutgoingStream {
   receiptAt = 0;
   #firstKey: Key | null = null;
   #lastKey: Key = 0;
+  #carried = new Map<Key, number>();
   #isTakenOver = false;
   #version = -1;
 
@@ -44,6 +47,7 @@ export class OutgoingStream {
     this.id = id;
     this.#firstKey = value?.firstKey ?? null;
     this.#lastKey = value?.lastKey ?? 0;
+    this.#carried = new Map(value?.carried);
     this.#isTakenOver ||= guard.version !== this.#version;
     this.#version = guard.version;
   }
@@ -53,7 +57,7 @@ export class OutgoingStream {
    * may have been put back from a copy, and then the peer would drop them under numbers that it has seen.
    */
   numberOf(key: Key): number | null {
-    if (this.#firstKey === null || (this.#isTakenOver && key > this.#lastKey)) return null;
+    if (this.#firstKey === null || (this.#isTakenOver && key > this.#lastKey)) return this.#carried.get(key) ?? null;
     const number = key - this.#firstKey + 1;
     return number >= 1 && number <= MAX_UINT32 ? number : null;
   }
@@ -61,7 +65,7 @@ export class OutgoingStream {
   /** Must be durable before the message with this number leaves. */
   async noteSent(number: number): Promise<void> {
     const firstKey = this.#firstKey;
-    if (firstKey === null || firstKey + number - 1 <= this.#lastKey) return;
+    if (firstKey === null || this.#isTakenOver || firstKey + number - 1 <= this.#lastKey) return;
     await this.#save({ id: String(this.id), firstKey, lastKey: firstKey + number - 1 });
   }
 
@@ -79,7 +83,7 @@ export class OutgoingStream {
     if (this.#firstKey !== null) await this.#save({ id: String(this.id), firstKey: null, lastKey: 0 });
   }
 
-  async #save(stored: Stored): Promise<void> {
+  async #save(stored: StoredStream): Promise<void> {
     const key = String(this.queue);
     const guards = [{ table: STREAMS.name, key, version: this.#version }];
     const outcome = await this.manager.store.commitAsync({
