@@ -1,5 +1,6 @@
+import { parseDate } from "../runtime/date-text.js";
 import type { Argument, BinaryOperator, Expression, Named, TypeReference } from "./ast.js";
-import { dateLiteral, numberLiteral } from "./literals.js";
+import { numberLiteral } from "./literals.js";
 import { Scanner, type Token } from "./scanner.js";
 
 /** Blocks and parentheses inside one another. */
@@ -192,7 +193,7 @@ export class ExpressionParser extends Scanner {
   private literal(token: Token): Expression {
     const { text, line, column } = token;
     if (token.kind === "string") return { kind: "String", value: text, line, column };
-    if (token.kind === "date") return { kind: "Date", value: dateLiteral(text) ?? 0, text, line, column };
+    if (token.kind === "date") return { kind: "Date", value: parseDate(text) ?? 0, text, line, column };
     const { value, type } = numberLiteral(text) ?? this.fail(text.startsWith("&") ? 1002 : 1031, token);
     // VBScript gives `&H10&` the narrowest type that holds it.
     const isNarrowed = !this.isVb6 && type === "Long" && value >= -0x8000 && value <= 0x7fff;

@@ -1,5 +1,5 @@
+import { parseDate } from "../runtime/date-text.js";
 import type { Dialect, Position } from "./ast.js";
-import { dateLiteral } from "./literals.js";
 import { type SyntaxErrorNumber, VBSyntaxError } from "./syntax-error.js";
 
 export interface Token extends Position {
@@ -197,7 +197,7 @@ export class Scanner {
     const start = this.offset;
     token.text = this.match(patterns.date).slice(1, -1);
     // In VB6, `#1, 2#` is a file number and a Double.
-    if (dateLiteral(token.text) !== null && !(this.isVb6 && /^\d+\s*,/.test(token.text))) return true;
+    if (parseDate(token.text) !== undefined && !(this.isVb6 && /^\d+\s*,/.test(token.text))) return true;
     if (!this.isVb6) this.fail(1002, token);
     this.offset = start;
     return false;

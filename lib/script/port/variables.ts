@@ -304,6 +304,8 @@ function trackOwnership(scope: Scope, variable: Variable, given: Value): void {
     scope.targets.some(({ kind }) => kind !== "switch" && kind !== "label") || scope.sections ? 2 : 1;
   if (variable === scope.procedure?.result && source?.storage === "local") {
     project.learn(source, "isReturned");
+    // On a path that does not return it, nothing disposes of it.
+    if (classOf(given.type)?.kind === "container") created(scope, "", given.type);
     if (source.escapes || source.isBorrowed) project.learn(variable, "isBorrowed");
     return;
   }
@@ -317,7 +319,12 @@ function trackAssignment(scope: Scope, variable: Variable, value: Value, isSure:
   const { usage, bit } = variable;
   const block = scope.blocks.at(-1);
   const isHome = variable.procedure === procedure && variable.home === scope.container;
-  const canOpen = usage.mentions === 0 && isHome && isSure && scope.statement?.kind === "Assign";
+  const canOpen =
+    usage.mentions === 0 &&
+    isHome &&
+    isSure &&
+    scope.statement?.kind === "Assign" &&
+    scope.statement.target.kind === "Name";
   if (canOpen && scope.statement && block) usage.opening = { statement: scope.statement, block };
   mention(scope, variable);
   usage.assignments++;

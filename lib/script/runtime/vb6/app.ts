@@ -35,8 +35,3 @@ export const CurDir = (): string => process.cwd();
 export function Beep(): void {
   if (process.stderr.isTTY) stdErr.Write("\x07");
 }
-
-/** The End statement. */
-export function End(): never {
-  process.exit(0);
-}

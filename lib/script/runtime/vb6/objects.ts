@@ -51,8 +51,16 @@ export function replacing<Value>(old: Disposable | null | undefined, next: Value
   return next;
 }
 
+let isAborted = false;
+
 export function disposeAtExit(current: () => Disposable | null | undefined): void {
-  process.on("exit", () => dispose(current()));
+  process.on("exit", () => dispose(isAborted ? null : current()));
+}
+
+/** The End statement, which runs no Class_Terminate. */
+export function End(): never {
+  isAborted = true;
+  process.exit(0);
 }
 
 /** WScript.CreateObject with an event prefix. */
