@@ -29,9 +29,9 @@ const SETTINGS = {
 
 const APPLY_SETTINGS = `
   select current_setting('server_version_num')::int / 10000 as version, current_setting('server_encoding') as encoding,
-    count(set_config(key, value, false)),
+    count(set_config(key, value, false)) > 0 as unused,
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)
-  from json_each_text($1)`;
+  from json_each_text($1) where coalesce(current_setting('mqoa.schema', true), '') = ''`;
 
 export class Silence extends Error {}
 
@@ -53,9 +53,12 @@ export async function connect(address: Address): Promise<pg.Client> {
     const socket = socketOf(client);
     socket.setTimeout(address.silenceMs).on("timeout", () => socket.destroy(new Silence("the server does not answer")));
     const settings = { ...SETTINGS, search_path: `"${address.schema}", pg_temp`, "mqoa.schema": address.schema };
-    const [server] = (await client.query<{ version: number; encoding: string }>(APPLY_SETTINGS, [settings])).rows;
+    const [server] = (
+      await client.query<{ version: number; encoding: string; unused: boolean }>(APPLY_SETTINGS, [settings])
+    ).rows;
     if (server?.encoding !== "UTF8") throw new Error(`the database's encoding is ${server?.encoding}, not UTF8`);
     if (server.version < OLDEST_SERVER) throw new Error(`it needs PostgreSQL ${OLDEST_SERVER} or later`);
+    if (!server.unused) throw new Error("a pooler shares its sessions between clients; use session pooling");
     return client;
   } catch (error) {
     socketOf(client).destroy();

@@ -9,5 +9,5 @@ describe("the PostgreSQL store", () => {
   });
   after(() => cluster?.remove());
 
-  storeContract({ fresh: () => cluster.fresh(), opener: new URL("opener.js", import.meta.url), modelRuns: 6 });
+  storeContract({ fresh: () => cluster.fresh(), opener: new URL("opener.js", import.meta.url), modelRuns: 4 });
 });

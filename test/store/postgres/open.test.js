@@ -57,6 +57,10 @@ describe("opening PostgreSQL", () => {
     });
   });
 
+  it("refuses a session that another client has used, as a transaction pooler hands out", () => {
+    expect(refusal(`${site.url}&options=-c%20mqoa.schema%3Dother`).message).to.contain("use session pooling");
+  });
+
   describe("the password", () => {
     it("is not in the location, and not in any error", async () => {
       const at = `127.0.0.1:${site.cluster.port}`;
