@@ -1,5 +1,5 @@
 // Runs after tsc. Node takes longer to load a hundred small modules than a short script takes to run, so everything
-// that "mqoa" imports is joined into one file. Each of those modules stays importable, as a re-export from it.
+// that "mqoa" or a script imports is joined into a few files. Each of those modules stays importable, as a re-export.
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { build, rolldown } from "rolldown";
@@ -19,7 +19,13 @@ async function importedBy(entry) {
 }
 
 const entry = resolve(DIST, "index.js");
-const modules = new Set([entry, ...(await importedBy(entry))]);
+// A module goes to the first of these files whose entry imports it, so "mqoa/vb" loads no parser or compiler.
+const CHUNKS = { core: "index.js", "vb-runtime": "script/vb.js", "script-host": "script/host/run.js" };
+const chunkOf = new Map();
+for (const [name, root] of Object.entries(CHUNKS)) {
+  for (const id of await importedBy(resolve(DIST, root))) if (!chunkOf.has(id)) chunkOf.set(id, name);
+}
+const modules = new Set([entry, ...chunkOf.keys()]);
 
 await build({
   input: Object.fromEntries([...modules].map((id) => [relative(DIST, id).slice(0, -".js".length), id])),
@@ -39,7 +45,9 @@ await build({
     chunkFileNames: "[name].js",
     comments: false,
     minifyInternalExports: false,
-    codeSplitting: { groups: [{ name: "core", test: (id) => id !== entry }] },
+    codeSplitting: {
+      groups: Object.keys(CHUNKS).map((name) => ({ name, test: (id) => id !== entry && chunkOf.get(id) === name })),
+    },
   },
 });
 
