@@ -13,6 +13,7 @@ import { Health } from "../../dist/console/health.js";
 import { MSMQError } from "../../dist/model/errors.js";
 import { newCredential } from "../../dist/security/certificate.js";
 import { MQOA, Network, until } from "../net/computers.js";
+import { clusterOrSkip } from "../support/postgres.js";
 import { serveConsole } from "./support.js";
 
 const METRICS_TOKEN = "a-token-for-the-scraper";
@@ -185,6 +186,23 @@ describe("the health check", () => {
     const health = new Health({ commitAsync }, null);
     const failing = { status: "failing", code: "MQ_ERROR_MESSAGE_STORAGE_FAILED", reason: "Write 1 failed." };
     expect(await Promise.all([health.check(), health.check()])).to.eql([failing, failing]);
+  });
+
+  it("fails while the database is away, and the console carries on when it is back", async function () {
+    const cluster = await clusterOrSkip(this);
+    network.atClose(cluster.remove);
+    const site = await serveConsole(network.computer("billing", { MQOA_STORE: cluster.fresh() }));
+    await site.call("create", { name: "orders", isPrivate: true, transactional: true, label: "" });
+    await site.call("send", { queue: "orders", message: { Label: "kept" } });
+    await cluster.stop("fast");
+    await until(async () => (await ask(site, "/health")).status === 503, 50_000);
+    await cluster.start();
+    await until(async () => (await ask(site, "/health")).status === 200);
+    const { body } = await site.call("messages", { queue: "orders", backwards: false, search: "" });
+    expect(body.messages.map(({ Label }) => Label)).to.eql(["kept"]);
+    expect((await ask(site, "/metrics", bearer(site.token))).body).to.include(
+      'messages{queue="orders",kind="private"} 1',
+    );
   });
 
   it("fails while the disk is full, with the reason only for a token (needs root)", async function () {

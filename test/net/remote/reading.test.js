@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { expect } from "chai";
 import { describe, it } from "mocha";
 import * as mq from "mqoa";
+import { clusterOrSkip } from "../../support/postgres.js";
 import { queueInfo, until } from "../computers.js";
 import { coordinated, failsWith, NOW, ORDERS, useSite } from "./support.js";
 
@@ -126,6 +127,19 @@ describe("reading another computer's queue", () => {
     for (const name of [ORDERS, ...aliased, site.info.FormatName, invoices.FormatName]) {
       expect(site.open(mq.MQ_PEEK_ACCESS, name).Peek(NOW).Label, name).to.equal("a");
     }
+  });
+
+  it("reads from a computer whose store is in PostgreSQL", async function () {
+    const cluster = await clusterOrSkip(this);
+    const site = await start({ transactional: true, billing: { MQOA_STORE: cluster.fresh() } });
+    site.network.atClose(cluster.remove);
+    site.put(..."abc");
+    const [queue, Transaction] = [site.open(), coordinated()];
+    expect(queue.Receive({ ...NOW, Transaction }).Label).to.equal("a");
+    Transaction.Abort();
+    const messages = await Promise.all([1, 2, 3].map(() => queue.ReceiveAsync()));
+    expect(messages.map(({ Label }) => Label)).to.have.members([..."abc"]);
+    expect(site.count).to.equal(0);
   });
 
   describe("in a transaction (TX-9)", () => {
