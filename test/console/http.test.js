@@ -191,11 +191,13 @@ describe("the health check", () => {
   it("fails while the database is away, and the console carries on when it is back", async function () {
     const cluster = await clusterOrSkip(this);
     network.atClose(cluster.remove);
-    const site = await serveConsole(network.computer("billing", { MQOA_STORE: cluster.fresh() }));
+    const site = await serveConsole(
+      network.computer("billing", { MQOA_STORE: `${cluster.fresh()}&reconnect_timeout=1` }),
+    );
     await site.call("create", { name: "orders", isPrivate: true, transactional: true, label: "" });
     await site.call("send", { queue: "orders", message: { Label: "kept" } });
     await cluster.stop("fast");
-    await until(async () => (await ask(site, "/health")).status === 503, 50_000);
+    await until(async () => (await ask(site, "/health")).status === 503);
     await cluster.start();
     await until(async () => (await ask(site, "/health")).status === 200);
     const { body } = await site.call("messages", { queue: "orders", backwards: false, search: "" });
