@@ -7,6 +7,18 @@ import { describe, it } from "mocha";
 import { freshFolder, LONG } from "./support.js";
 
 const ROOT = join(import.meta.dirname, "../../..");
+const PARTS = [
+  "package.json",
+  "tsconfig.json",
+  "bundle.js",
+  "binding.gyp",
+  "native",
+  "lib",
+  "typings",
+  "dist",
+  "test/store",
+  "build/Release/mqoa.node",
+];
 const CUTS = { test: "power-cuts", caught: /After a cut|The store holds|is damaged/ };
 const KILLS = { test: "kills", grep: "tiny segments loses" };
 
@@ -14,34 +26,34 @@ const MUTATIONS = [
   {
     ...CUTS,
     without: "the sync of a durable commit",
-    change: ["dist/store/local/local-store.js", "if (batch.durable)", "if (false)"],
+    change: ["lib/store/local/local-store.ts", "if (batch.durable) this.#writer.sync();", ""],
     quick: true,
   },
   {
     ...CUTS,
     without: "the sync of a durable removal",
-    change: ["dist/store/local/local-store.js", 'if (taken.durable && taken.state === "removed")', "if (false)"],
+    change: ["lib/store/local/local-store.ts", '=== "removed") this.#writer.sync();', '=== "removed") {}'],
   },
   {
     ...CUTS,
     without: "the sync of a reservation",
-    change: ["dist/store/local/writer.js", "block, life }, true)", "block, life }, false)"],
+    change: ["lib/store/local/writer.ts", "block, life }, true)", "block, life }, false)"],
     caught: /number was given again/,
   },
   {
     ...CUTS,
     without: "zeroing a torn tail",
-    change: ["dist/store/local/recovery.js", "engine.writtenEnd(tail)", "tail"],
+    change: ["lib/store/local/recovery.ts", "engine.writtenEnd(tail)", "tail"],
   },
   {
     ...CUTS,
     without: "checking the entries in the unsynced tail",
-    change: ["dist/store/local/recovery.js", "engine.walk(known, synced)", "engine.walk(known, Infinity)"],
+    change: ["lib/store/local/recovery.ts", "engine.walk(known, synced)", "engine.walk(known, Infinity)"],
   },
   {
     ...CUTS,
     without: "writing again after a failed sync",
-    change: ["dist/store/local/recovery.js", "rewriteUnsynced(log);", ";"],
+    change: ["lib/store/local/recovery.ts", "rewriteUnsynced(log);", "{}"],
   },
   {
     ...CUTS,
@@ -78,16 +90,15 @@ const MUTATIONS = [
   {
     ...KILLS,
     without: "adopting dead owners' claims",
-    change: ["dist/store/local/local-store.js", "this.#engine.hasOrphans()", "false"],
+    change: ["lib/store/local/local-store.ts", "this.#engine.hasOrphans()", "false"],
     caught: /Lost in a transaction/,
   },
   {
     without: "telling damage from a torn tail",
-    change: ["dist/store/local/recovery.js", "Math.max(from, shared[Field.Synced])", "from"],
-    also: ["dist/store/local/recovery.js", "Math.max(log.applied, shared[Field.Synced])", "log.applied"],
+    change: ["lib/store/local/recovery.ts", "Math.max(from, shared[Field.Synced])", "from"],
+    also: ["lib/store/local/recovery.ts", "Math.max(log.applied, shared[Field.Synced])", "log.applied"],
     test: "damage",
     caught: /AssertionError/,
-    quick: true,
   },
   {
     without: "the checksum of an entry",
@@ -97,7 +108,7 @@ const MUTATIONS = [
   },
   {
     without: "the reserve",
-    change: ["dist/store/local/space.js", "size >= asked ||", "true ||"],
+    change: ["lib/store/local/space.ts", "size >= asked ||", "true ||"],
     test: "full-disk",
     caught: /the disk is full/,
   },
@@ -105,24 +116,21 @@ const MUTATIONS = [
 
 function mutant(changes) {
   const cwd = freshFolder();
-  for (const part of ["package.json", "binding.gyp", "native", "dist", "test/store", "build/Release/mqoa.node"]) {
-    cpSync(join(ROOT, part), join(cwd, part), { recursive: true });
-  }
+  for (const part of PARTS) cpSync(join(ROOT, part), join(cwd, part), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(cwd, "node_modules"));
   for (const [file, from, to] of changes) {
     const text = readFileSync(join(cwd, file), "utf8");
     expect(text, `${file} has changed`).to.include(from);
     writeFileSync(join(cwd, file), text.replace(from, to));
   }
-  if (changes.some(([file]) => file.startsWith("native/"))) {
-    const build = spawnSync("npm", ["run", "install"], { cwd, env: { ...process.env, CXXFLAGS: "-O0" } });
-    expect(build.status, String(build.stderr)).to.equal(0);
-  }
+  const script = changes[0][0].startsWith("native/") ? "install" : "build";
+  const build = spawnSync("npm", ["run", script], { cwd, env: { ...process.env, CXXFLAGS: "-O0" } });
+  expect(build.status, `${build.stdout}${build.stderr}`).to.equal(0);
   return cwd;
 }
 
 describe("the local store's proof", function () {
-  if (LONG) this.timeout(0);
+  this.timeout(LONG ? 0 : 180_000);
 
   for (const { without, change, also, test, grep = "", caught } of MUTATIONS.filter(({ quick }) => quick || LONG)) {
     it(`fails without ${without}`, () => {

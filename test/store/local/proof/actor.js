@@ -1,5 +1,6 @@
 // One user of a store, in a process or a thread, that writes down what it is about to do and what it was told is done.
 import { existsSync, openSync, writeSync } from "node:fs";
+import { getPriority, setPriority } from "node:os";
 import { join } from "node:path";
 import { parentPort } from "node:worker_threads";
 import { bodyOf, idOf, seeded } from "../support.js";
@@ -80,6 +81,8 @@ else if (role === "auditor") {
     for (let body = client.receive(queue, 0); body; body = client.receive(queue, 0)) note(`left-${queue}`, idOf(body));
   }
 } else {
+  // Busy actors would otherwise starve the one that is starting.
+  setPriority(Math.min(19, getPriority() + 8));
   if (parentPort) parentPort.postMessage("ready");
   else writeSync(1, "ready");
   while (roles[role]() || !ending());
