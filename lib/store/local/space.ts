@@ -19,6 +19,7 @@ export class Space {
   readonly #segmentBytes: number;
   #compacting = false;
   #removedBefore = 0;
+  #skimmedAt = 0;
 
   constructor(log: Log, segmentBytes: number) {
     this.#log = log;
@@ -55,6 +56,7 @@ export class Space {
     const scarce = exclusively(this.#log, () => {
       const budget = Math.max(4 * this.step, 2 * shared[Field.Debt]);
       shared[Field.Debt] = 0;
+      if (this.#skimmedAt !== shared[Field.Head]) this.#retireNearlyEmpty();
       // A small store puts up with more waste, rather than copy its rows again and again.
       this.#compact(budget, 2, Math.min(engine.liveBytes(), this.#segmentBytes / 2));
       return shared[Field.Scarce] === 1 && !this.#fillReserve(0, false);
@@ -198,6 +200,23 @@ export class Space {
     return false;
   }
 
+  /** Queues are mostly read in order, which leaves next to nothing in the oldest segments. Tried once a segment. */
+  #retireNearlyEmpty(): void {
+    const { engine, shared } = this.#log;
+    for (let start = -1; start !== engine.logStart(); ) {
+      start = engine.logStart();
+      const garbage = this.#log.applied - start - engine.liveBytes();
+      if (garbage >= (this.#nextBase() ?? Infinity) - start) this.#retireOldest(this.step / 4);
+    }
+    this.#skimmedAt = shared[Field.Head];
+  }
+
+  /** Where the oldest live segment ends, unless it is the last. */
+  #nextBase(): number | undefined {
+    const start = this.#log.engine.logStart();
+    return this.#log.segments.find(({ base }) => base > start)?.base;
+  }
+
   /** Works on the oldest segments while the log is over `ratio` times what is live, plus `slack`. True if it still is. */
   #compact(budget: number, ratio: number, slack: number): boolean {
     const { engine, shared } = this.#log;
@@ -215,7 +234,7 @@ export class Space {
   #retireOldest(budget: number): boolean {
     const log = this.#log;
     const start = log.engine.logStart();
-    const next = log.segments.find(({ base }) => base > start)?.base;
+    const next = this.#nextBase();
     if (next === undefined) return false;
     const end = log.applied + budget;
     this.#compacting = true;

@@ -59,8 +59,10 @@ describe("a damaged local store", function () {
     pristine = memoryFolder();
     using(pristine, (store) => {
       apply(store, set("definition", "1"));
-      for (let from = 0; from < COUNT; from += 4)
-        apply(store, ...ids(from, from + 4).map((id) => put(bodyOf(id, 300))));
+      for (let from = 0; from < COUNT; from += 4) {
+        const puts = ids(from, from + 4).map((id) => put(bodyOf(id, 300)));
+        store.commit(batch(puts, { durable: true }));
+      }
       for (let taken = 0; taken < REMOVED; taken++) takeFirst(store, "remove");
       store.commit(batch([], { durable: true }));
       lastKey = peekLast(store).key;

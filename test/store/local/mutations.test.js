@@ -7,18 +7,8 @@ import { describe, it } from "mocha";
 import { freshFolder, LONG } from "./support.js";
 
 const ROOT = join(import.meta.dirname, "../../..");
-const PARTS = [
-  "package.json",
-  "tsconfig.json",
-  "bundle.js",
-  "binding.gyp",
-  "native",
-  "lib",
-  "typings",
-  "dist",
-  "test/store",
-  "build/Release/mqoa.node",
-];
+const SOURCES = ["lib/store/store.ts", "lib/store/local", "lib/model", "lib/platform/addon.ts", "typings", "native"];
+const PARTS = [...SOURCES, "package.json", "tsconfig.json", "binding.gyp", "test/store", "build/Release/mqoa.node"];
 const CUTS = { test: "power-cuts", caught: /After a cut|The store holds|is damaged/ };
 const KILLS = { test: "kills", grep: "tiny segments loses" };
 
@@ -44,6 +34,8 @@ const MUTATIONS = [
     ...CUTS,
     without: "zeroing a torn tail",
     change: ["lib/store/local/recovery.ts", "engine.writtenEnd(tail)", "tail"],
+    // These zeros are for speed, but would mostly cover for the others.
+    also: ["native/store/engine.h", "if (from <= shared_.zeroedTo) return;", "return;"],
   },
   {
     ...CUTS,
@@ -123,9 +115,12 @@ function mutant(changes) {
     expect(text, `${file} has changed`).to.include(from);
     writeFileSync(join(cwd, file), text.replace(from, to));
   }
-  const script = changes[0][0].startsWith("native/") ? "install" : "build";
-  const build = spawnSync("npm", ["run", script], { cwd, env: { ...process.env, CXXFLAGS: "-O0" } });
-  expect(build.status, `${build.stdout}${build.stderr}`).to.equal(0);
+  const run = (command, ...args) => {
+    const build = spawnSync(command, args, { cwd, env: { ...process.env, CXXFLAGS: "-O0" } });
+    expect(build.status, `${build.stdout}${build.stderr}`).to.equal(0);
+  };
+  run("node_modules/.bin/tsc", "--noCheck", "--declaration", "false", "--stripInternal", "false");
+  if (changes.some(([file]) => file.startsWith("native/"))) run("npm", "run", "install");
   return cwd;
 }
 
