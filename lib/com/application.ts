@@ -1,7 +1,7 @@
 import type { Administration } from "../manager/administration.js";
 import { MQCERT_REGISTER } from "../model/constants.js";
 import { MSMQError, quote } from "../model/errors.js";
-import { parseBracedGuid, parseGuid } from "../model/guid.js";
+import { parseAnyGuid } from "../model/guid.js";
 import { isOmitted, type OrNumber, positional, toBytes, toLong, toText } from "./arguments.js";
 import { notImplemented, ObjectWithProperties } from "./com-object.js";
 import { currentManager } from "./home.js";
@@ -91,7 +91,7 @@ export class MSMQApplication extends ObjectWithProperties {
   MachineNameOfMachineId(named: { bstrGuid: string }): string;
   MachineNameOfMachineId(...args: unknown[]): string {
     const text = toText(positional(args, methods.MachineNameOfMachineId)[0], "bstrGuid");
-    const guid = parseBracedGuid(text) ?? parseGuid(text);
+    const guid = parseAnyGuid(text);
     if (!guid) throw new MSMQError("MQ_ERROR_INVALID_PARAMETER", `bstrGuid must be a GUID, not ${quote(text)}.`);
     const computer = currentManager().directory.computer(guid);
     if (!computer) throw new MSMQError("MQ_ERROR_MACHINE_NOT_FOUND", `The directory has no computer ${guid}.`);

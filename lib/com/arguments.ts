@@ -8,7 +8,7 @@ export type OrNumber<Enum extends number> = Enum | (number & {});
 /** An optional Boolean argument. VB code often passes 0 or 1. */
 export type Flag = boolean | number | null;
 
-function isNamed(value: unknown): value is Record<string, unknown> {
+export function isNamed(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   // A plain object, from any realm.
   const prototype: unknown = Object.getPrototypeOf(value);

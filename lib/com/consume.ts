@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode, messageOf, printable } from "../model/errors.js";
-import { toRange } from "./arguments.js";
+import { awaitEnd, waitsOn } from "../manager/waiting.js";
+import { hasCode, MSMQError, messageOf, printable, quote } from "../model/errors.js";
+import { subqueueNameFault } from "../model/format-name.js";
+import { toRange, toText } from "./arguments.js";
 import type { MSMQMessage } from "./message.js";
-import type { MSMQQueue } from "./queue.js";
+import { MSMQQueue } from "./queue.js";
 import { ambient, MSMQTransaction } from "./transaction.js";
 
 export interface ConsumeOptions {
@@ -28,26 +29,41 @@ function warn(error: unknown, message: MSMQMessage): void {
   process.emitWarning(text, { type: "MSMQWarning", code: "MQOA_HANDLER_FAILED" });
 }
 
+/** A message that is moved to where it came from would go round for ever. */
+function checkPoisonSubqueue(queue: MSMQQueue, subqueue: string): void {
+  const name = MSMQQueue.nameOf(queue);
+  if (subqueue === "" || name.toLowerCase().endsWith(`;${subqueue.toLowerCase()}`)) {
+    throw new MSMQError(
+      "MQ_ERROR_INVALID_PARAMETER",
+      `To consume ${quote(name)}, poisonSubqueue must name another subqueue than ${quote(subqueue)}.`,
+    );
+  }
+  const fault = subqueueNameFault(subqueue);
+  if (fault) throw new MSMQError("MQ_ERROR_ILLEGAL_FORMATNAME", `poisonSubqueue cannot be used: ${fault}.`);
+}
+
 /**
  * Handles a transactional queue's messages one at a time, each in an ambient transaction with whatever the handler
  * sends. A failure is tried again after a back-off. Resolves when the queue is closed or the signal aborts.
  */
 export async function consume(queue: MSMQQueue, handler: MessageHandler, options: ConsumeOptions = {}): Promise<void> {
-  const { poisonSubqueue = "poison", signal, onError = warn } = options;
+  const { signal, onError = warn } = options;
+  const poisonSubqueue = toText(options.poisonSubqueue ?? "poison", "poisonSubqueue");
+  checkPoisonSubqueue(queue, poisonSubqueue);
   const maxAttempts = toRange(options.maxAttempts ?? 5, "maxAttempts", 1, MOST_COUNTED_ABORTS);
   const backOffMs = toRange(options.backOffMs ?? 100, "backOffMs", 0, LONGEST_BACK_OFF_MS);
 
+  const isRunning = (): boolean => queue.IsOpen2 && !signal?.aborted;
   const attempt = async (message: MSMQMessage, transaction: MSMQTransaction): Promise<void> => {
     try {
       await ambient.run(transaction, handler, message, transaction);
-      await transaction.CommitAsync();
+      if (!MSMQTransaction.unwrap(transaction).isCommitted) await transaction.CommitAsync();
     } catch (error) {
       onError(error, message);
-      if (message.AbortCount + 1 >= maxAttempts) return;
+      if (message.AbortCount + 1 >= maxAttempts || !isRunning()) return;
       // The message stays locked meanwhile, so that no other consumer tries it early.
-      await sleep(Math.min(backOffMs * 2 ** Math.min(message.AbortCount, 32), LONGEST_BACK_OFF_MS), undefined, {
-        signal,
-      });
+      const waitMs = Math.min(backOffMs * 2 ** Math.min(message.AbortCount, 32), LONGEST_BACK_OFF_MS);
+      await awaitEnd(waitMs, [MSMQQueue.waitsOf(queue), ...(signal ? [waitsOn(signal)] : [])]);
     }
   };
 
@@ -61,11 +77,10 @@ export async function consume(queue: MSMQQueue, handler: MessageHandler, options
         await transaction.CommitAsync();
       }
     } catch (error) {
-      const isStop =
-        signal?.aborted && (error === signal.reason || (error instanceof Error && error.name === "AbortError"));
+      const isStop = signal?.aborted && error === signal.reason;
       if (!isStop && !hasCode(error, "MQ_ERROR_OPERATION_CANCELLED")) throw error;
     } finally {
       transaction[Symbol.dispose]();
     }
-  } while (queue.IsOpen2 && !signal?.aborted);
+  } while (isRunning());
 }

@@ -48,8 +48,8 @@ export class MessageProperties extends ObjectWithProperties {
 
   /** The body with its VARIANT subtype. Assign it to another message's Body to keep that subtype. Not in MSMQ. */
   get TypedBody(): Variant {
+    this.#state.shareBody();
     const { bodyType, body } = this.#state.current;
-    this.#state.isBodyShared = true;
     return decodeTypedBody(bodyType, body);
   }
 

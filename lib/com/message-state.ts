@@ -34,8 +34,8 @@ export function draftFrom(read: Message): Message {
 
 export class MessageState {
   sent: Message | null = null;
-  /** Whether the caller holds the Buffer of the body, and so could change it under a send that has not finished. */
-  isBodyShared = false;
+  /** Who else has the body's Buffer. The caller and a send that has not finished must never have the same one. */
+  #bodyHolder: "caller" | "send" | null = null;
   #read: Message | null = null;
   #draft: Message | null = null;
 
@@ -82,8 +82,21 @@ export class MessageState {
     this.draft.extras = { ...this.draft.extras, [name]: value };
   }
 
+  /** Call before the caller is given the body's bytes. */
+  shareBody(): void {
+    if (this.#bodyHolder === "send") this.draft.body = Buffer.from(this.draft.body);
+    this.#bodyHolder = "caller";
+  }
+
+  /** The body for a send that stores it only after the caller has had control again. */
+  lendBody(): Buffer {
+    if (this.#bodyHolder === "caller") return Buffer.from(this.draft.body);
+    this.#bodyHolder = "send";
+    return this.draft.body;
+  }
+
   get body(): BodyValue {
-    this.isBodyShared = true;
+    this.shareBody();
     const record = !this.#draft && this.request?.wantBody ? this.delivery?.bytes : undefined;
     return record
       ? decodeBody(bodyTypeOf(record), bodyOf(record))
@@ -94,6 +107,6 @@ export class MessageState {
     const { draft } = this;
     draft.bodyType = bodyType;
     draft.body = body;
-    this.isBodyShared = false;
+    this.#bodyHolder = null;
   }
 }

@@ -191,7 +191,7 @@ export class MSMQMessage extends MessageSecurity {
     const state = this[STATE];
     const message = { ...state.draft };
     if (this.#set) this.#link(message, manager, this.#set);
-    if (isHeld && state.isBodyShared) message.body = Buffer.from(message.body);
+    if (isHeld) message.body = state.lendBody();
     return message;
   }
 

@@ -8,6 +8,7 @@ import { MSMQError } from "../model/errors.js";
 import { ANY_QUEUE, BEFORE_FIRST } from "../store/store.js";
 import type { MSMQEvent } from "./event.js";
 import type { MSMQQueue } from "./queue.js";
+import { ambient } from "./transaction.js";
 
 export interface Watch {
   readonly queue: MSMQQueue;
@@ -102,8 +103,11 @@ export function arm(watch: Watch, reader: QueueReader, manager: QueueManager): v
   armed.add(notification);
   waitingToStart.add(notification);
   byQueue.set(watch.queue, (byQueue.get(watch.queue) ?? new Set<Notification>()).add(notification));
-  if (!isStartScheduled) setImmediate(startWaits);
+  if (isStartScheduled) return;
   isStartScheduled = true;
+  // The handlers, other callers' among them, are no part of the transaction that this one is in.
+  if (ambient.getStore()) ambient.run(undefined, setImmediate, startWaits);
+  else setImmediate(startWaits);
 }
 
 export function disarm(queue: MSMQQueue): void {

@@ -2,7 +2,7 @@ import type { Criterion } from "../directory/query.js";
 import { RELOPS } from "../model/constants.js";
 import { MSMQError } from "../model/errors.js";
 import { MULTICAST_SYNTAX, parseMulticastAddress } from "../model/format-name.js";
-import { type Guid, parseBracedGuid, parseGuid } from "../model/guid.js";
+import { type Guid, parseAnyGuid } from "../model/guid.js";
 import { illegalValue, isOmitted, type OrNumber, positional, toDate, toLong, toText } from "./arguments.js";
 import { ObjectWithProperties } from "./com-object.js";
 import { currentManager } from "./home.js";
@@ -46,7 +46,7 @@ export type LookupQueueArguments =
 
 function toGuid(value: unknown, what: string): Guid {
   const text = toText(value, what);
-  const guid = parseBracedGuid(text) ?? parseGuid(text);
+  const guid = parseAnyGuid(text);
   if (!guid) throw illegalValue(what, "a GUID", value);
   return guid;
 }

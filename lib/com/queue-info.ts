@@ -15,7 +15,7 @@ import {
 } from "../model/constants.js";
 import { type ErrorCode, MSMQError, quote } from "../model/errors.js";
 import { printFormatName } from "../model/format-name.js";
-import { bracedGuid, NULL_GUID, parseGuid } from "../model/guid.js";
+import { bracedGuid, NULL_GUID, parseAnyGuid } from "../model/guid.js";
 import { illegalPathName } from "../model/path-name.js";
 import { DEFAULT_QUEUE_PROPERTIES, type QueueProperties } from "../model/queue-properties.js";
 import { isWorldReadable } from "../security/permissions.js";
@@ -150,7 +150,7 @@ export class MSMQQueueInfo extends ObjectWithProperties {
   /** A GUID of your choosing, by which LookupQueue can find the queue. */
   get ServiceTypeGuid(): string {
     const text = this.#get("serviceType");
-    const guid = parseGuid(text.replace(/^\{(.*)\}$/, "$1"));
+    const guid = parseAnyGuid(text);
     return guid ? bracedGuid(guid) : text;
   }
   set ServiceTypeGuid(value: string) {

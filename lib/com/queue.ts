@@ -2,6 +2,7 @@ import { keyOf } from "../manager/lookup-id.js";
 import type { QueueManager } from "../manager/manager.js";
 import type { QueueReader } from "../manager/reading.js";
 import { Sender } from "../manager/sender.js";
+import { endWaits } from "../manager/waiting.js";
 import type { MQACCESS, MQMSGCURSOR, MQSHARE } from "../model/constants.js";
 import { hasCode, MSMQError, quote } from "../model/errors.js";
 import { AFTER_LAST } from "../store/store.js";
@@ -75,6 +76,7 @@ export class MSMQQueue extends ObjectWithProperties {
   #sender: Sender | undefined;
   #reader: QueueReader | undefined;
   #number = -1;
+  #waits: Set<AbortController> | undefined;
 
   /** @internal */
   static opened(opening: Opening, handle: Sender | QueueReader): MSMQQueue {
@@ -90,6 +92,17 @@ export class MSMQQueue extends ObjectWithProperties {
   /** @internal */
   static senderOf(queue: MSMQQueue): Sender {
     return queue.#sender ?? queue.#refuse("reading. Open it with MQ_SEND_ACCESS to send");
+  }
+
+  /** @internal The name that it was opened by, whatever its QueueInfo names now. */
+  static nameOf(queue: MSMQQueue): string {
+    return queue.#opened().name;
+  }
+
+  /** @internal Waits that Close ends. */
+  static waitsOf(queue: MSMQQueue): Set<AbortController> {
+    queue.#waits ??= new Set();
+    return queue.#waits;
   }
 
   #opened(): Opening {
@@ -174,6 +187,7 @@ export class MSMQQueue extends ObjectWithProperties {
     this.#reader = undefined;
     markReleased(this);
     disarm(this);
+    if (this.#waits) endWaits(this.#waits);
     handle?.close();
   }
 

@@ -12,6 +12,7 @@ import { MSMQError } from "../model/errors.js";
 import {
   describeValue,
   type Flag,
+  isNamed,
   isOmitted,
   type OrNumber,
   positional,
@@ -153,7 +154,12 @@ export class MSMQTransaction extends ObjectWithProperties {
 }
 
 /** The transaction of the surrounding `withTransaction`, which MQ_MTS_TRANSACTION joins. */
-export const ambient = new AsyncLocalStorage<MSMQTransaction>();
+export const ambient = new AsyncLocalStorage<MSMQTransaction | undefined>();
+
+function hintFor(value: unknown): string {
+  if (typeof value === "number") return " If that was meant as a time-out, name it: { ReceiveTimeout: ... }.";
+  return isNamed(value) ? " Give all the arguments in order, or all by name in one object." : "";
+}
 
 export function transactionForSend(value: unknown): Transaction | "single" | null {
   if (isOmitted(value) || value === MQ_MTS_TRANSACTION) {
@@ -167,8 +173,7 @@ export function transactionForSend(value: unknown): Transaction | "single" | nul
     throw new MSMQError("MQ_ERROR_TRANSACTION_USAGE", "There is no XA transaction to join.");
   throw new MSMQError(
     "E_INVALIDARG",
-    `Transaction must be an MSMQTransaction or a number from 0 to 3, not ${describeValue(value)}. ` +
-      "If that was meant as a time-out, name it: { ReceiveTimeout: ... }.",
+    `Transaction must be an MSMQTransaction or a number from 0 to 3, not ${describeValue(value)}.${hintFor(value)}`,
   );
 }
 

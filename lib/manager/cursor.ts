@@ -50,7 +50,7 @@ export class Cursor {
 
   /** Reads the cursor's message with `find`, which `removes` it or not. */
   current<T extends { readonly key: Key }>(find: Finder<T>, removes: boolean): T | null {
-    const found = this.#isOn ? find("at", this.#key) : (find("after", this.#key) ?? this.#findArrival(find));
+    const found = this.#isOn ? find("at", this.#key) : (this.#findArrival(find) ?? find("after", this.#key));
     if (found) {
       this.#moveTo(found.key, !removes);
       if (removes && bandStart(found.key) > 0 && !this.store.peek(this.queue, "after", found.key)) this.#startWaiting();
@@ -59,7 +59,7 @@ export class Cursor {
         "MQ_ERROR_MESSAGE_ALREADY_RECEIVED",
         `The message under the cursor of queue ${quote(this.name)} has gone or is locked. Call PeekNext or Reset.`,
       );
-    }
+    } else if (this.#waitingSince === null) this.#startWaiting();
     return found;
   }
 
@@ -69,10 +69,7 @@ export class Cursor {
 
   /** A cursor that waits at the end jumps to a new message of higher priority (CURSOR-8). */
   #findArrival<T>(find: Finder<T>): T | null {
-    if (this.#waitingSince === null) {
-      this.#startWaiting();
-      return null;
-    }
+    if (this.#waitingSince === null) return null;
     for (let band = 0; band < bandStart(this.#key); band += BAND_SPAN) {
       const entry = this.store.peek(this.queue, "after", band + this.#waitingSince);
       const found = entry && bandStart(entry.key) === band ? find("at", entry.key) : null;

@@ -16,6 +16,9 @@ export class Plan implements Batch {
   readonly #number = ++plansMade;
   readonly #reliedOn: KnownQueue[] = [];
   #freeBytes: Map<QueueId, number> | undefined;
+  /** On a later try: the entries removed, and what the store held under each of `limits`. */
+  #removed: Entry[] | undefined;
+  #heldBytes: Map<ByteLimit, number> | undefined;
   #afterwards: Map<string, () => void> | undefined;
 
   constructor(
@@ -41,6 +44,9 @@ export class Plan implements Batch {
   remove(entry: Entry): void {
     this.operations.push({ kind: "remove", queue: entry.queue, key: entry.key, claimed: entry.state === "claimed" });
     this.durable ||= entry.durable;
+    if (this.isFirstTry) return;
+    this.#removed ??= [];
+    this.#removed.push(entry);
   }
 
   /**
@@ -50,18 +56,41 @@ export class Plan implements Batch {
   claimRoom(put: Put, queues: readonly QueueId[] | null, maxBytes: number): number {
     const key = queues?.[0] ?? 0;
     this.#freeBytes ??= new Map();
-    const known = this.#freeBytes.get(key);
-    const free = known ?? (this.isFirstTry ? Number.POSITIVE_INFINITY : maxBytes - this.#bytesIn(queues));
+    const free = this.#freeBytes.get(key) ?? this.#addLimit({ queues, maxBytes });
     const left = free - put.head.length - put.body.length;
-    if (left < 0) return -left;
-    if (known === undefined) this.limits.push({ queues, maxBytes });
-    this.#freeBytes.set(key, left);
-    return 0;
+    this.#freeBytes.set(key, left < 0 ? free : left);
+    return Math.max(0, -left);
   }
 
-  #bytesIn(queues: readonly QueueId[] | null): number {
+  /** Gives the room under the limit. */
+  #addLimit(limit: ByteLimit): number {
+    this.limits.push(limit);
+    if (this.isFirstTry) return Number.POSITIVE_INFINITY;
     const { store } = this.manager;
-    return queues ? queues.reduce((sum, id) => sum + store.usage(id).bytes, 0) : store.usage().bytes;
+    const held = limit.queues?.reduce((sum, id) => sum + store.usage(id).bytes, 0) ?? store.usage().bytes;
+    this.#heldBytes ??= new Map();
+    this.#heldBytes.set(limit, held);
+    return limit.maxBytes - held - this.#growth(limit);
+  }
+
+  /** What the plan so far adds to the limit's queues. */
+  #growth({ queues }: ByteLimit): number {
+    const counts = (queue: QueueId): boolean => queues?.includes(queue) ?? true;
+    let bytes = 0;
+    for (const each of this.operations) {
+      if (each.kind === "put" && counts(each.queue)) bytes += each.head.length + each.body.length;
+    }
+    for (const entry of this.#removed ?? []) if (counts(entry.queue)) bytes -= entry.bytes.length;
+    return bytes;
+  }
+
+  /** The store also counts what no quota refuses, such as acknowledgments, and would turn the plan down for ever. */
+  allowForExemptions(): void {
+    if (!this.#heldBytes) return;
+    for (const [index, limit] of this.limits.entries()) {
+      const after = (this.#heldBytes.get(limit) ?? 0) + this.#growth(limit);
+      if (after > limit.maxBytes) this.limits[index] = { ...limit, maxBytes: after };
+    }
   }
 
   /** Runs once for each topic, if the plan is committed. */
@@ -110,6 +139,7 @@ function decided(manager: QueueManager, decide: Decision, now: number, isFirstTr
     const plan = new Plan(manager, now, isFirstTry);
     try {
       decide(plan);
+      plan.allowForExemptions();
       return plan;
     } catch (error) {
       // A refusal, over a quota for one, must not rest on an old definition.

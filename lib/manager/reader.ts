@@ -1,7 +1,15 @@
 // An open queue of this computer, for peeking and receiving (READ, LOOKUP).
 import { MSMQError, quote } from "../model/errors.js";
 import { subqueueNameFault } from "../model/format-name.js";
-import type { Entry, Key, QueueId, RowGuard, Seek, TakeMode } from "../store/store.js";
+import {
+  BEFORE_FIRST,
+  type Entry,
+  type Key,
+  type QueueId,
+  type RowGuard,
+  type Seek,
+  type TakeMode,
+} from "../store/store.js";
 import { Cursor } from "./cursor.js";
 import type { KnownQueue } from "./definitions.js";
 import { empty, purgeFailure } from "./emptying.js";
@@ -11,7 +19,7 @@ import { roleOf } from "./queue-ids.js";
 import type { Delivery, QueueReader, ReadRequest } from "./reading.js";
 import { unsupportedName } from "./resolver.js";
 import { Transaction } from "./transaction.js";
-import { awaitChange, cancelled, waitForChange } from "./waiting.js";
+import { awaitEnd, cancelled, endWaits, WaitingLine, waitForChange, waitsOn } from "./waiting.js";
 
 export interface Source {
   readonly id: QueueId;
@@ -66,18 +74,29 @@ export class Reader implements QueueReader {
     const start = this.#begin(request, transaction);
     const { store } = this.#manager;
     const { position } = request;
-    for (let token: number | undefined; ; token = store.token(this.#source.id)) {
-      const delivery =
-        position === "current" || position === "next"
-          ? this.#attempt(request, transaction)
-          : await this.#findAsync(position, request.key, request, transaction);
-      if (delivery) return delivery;
-      this.#assertWanted(transaction, signal);
-      const waitMs = this.#missed(request, start + request.timeoutMs);
-      if (waitMs === null) return null;
-      if (token !== undefined && waitMs > 0)
-        await awaitChange(store, this.#source.id, token, waitMs, this.#waits, signal);
-      this.#assertWanted(transaction, signal);
+    const { id } = this.#source;
+    let line: WaitingLine | undefined;
+    try {
+      for (let token: number | undefined; ; token = store.token(id)) {
+        const delivery =
+          position === "current" || position === "next"
+            ? this.#attempt(request, transaction)
+            : await this.#findAsync(position, request.key, request, transaction);
+        if (delivery) return delivery;
+        this.#assertWanted(transaction, signal);
+        const waitMs = this.#missed(request, start + request.timeoutMs);
+        if (waitMs === null) return null;
+        if (token === undefined || waitMs === 0) continue;
+        const since = token;
+        const groups = signal ? [this.#waits, waitsOn(signal)] : [this.#waits];
+        if (request.action !== "peek" && position === "after" && request.key === BEFORE_FIRST) {
+          line ??= WaitingLine.join(store, id);
+          await line.wait(since, waitMs, groups);
+        } else await awaitEnd(waitMs, groups, (ended) => store.changed(id, since, ended));
+        this.#assertWanted(transaction, signal);
+      }
+    } finally {
+      line?.leave();
     }
   }
 
@@ -117,8 +136,9 @@ export class Reader implements QueueReader {
 
   /** How long to wait before the next look: 0 for not at all, null if the time is up. */
   #missed({ action }: ReadRequest, deadline: number): number | null {
-    // A take has just checked its guard.
-    if (action === "peek") this.#checkQueue();
+    // A take has just checked its guard, which another read on this handle may have renewed after a deletion.
+    if (action === "peek") this.#source.queue?.reload();
+    this.#source.queue?.assertNotDeleted();
     if (this.#manager.chores.returnOrphans()) return 0;
     const left = deadline - Date.now();
     return left > 0 ? left : null;
@@ -247,7 +267,7 @@ export class Reader implements QueueReader {
   close(): void {
     const release = this.#release;
     this.#release = null;
-    for (const wait of this.#waits) wait.abort();
+    endWaits(this.#waits);
     release?.();
   }
 }

@@ -1,5 +1,5 @@
 // Where a message for a format name is put first: in a queue of this computer, or in an outgoing queue.
-import { MSMQError, quote } from "../model/errors.js";
+import { hasCode, MSMQError, quote } from "../model/errors.js";
 import { type FormatName, parseFormatName, printFormatName } from "../model/format-name.js";
 import type { Guid } from "../model/guid.js";
 import { editRows, Table } from "../store/rows.js";
@@ -59,6 +59,7 @@ export class Routes {
   forSending(elements: readonly FormatName[]): Route[] {
     const leaves = new Map<string, FormatName>();
     const expanded = new Set<Guid>();
+    const listNames = new Map<FormatName, string>();
     // A stack rather than recursion, so that no depth of nesting is too much.
     for (const stack = elements.toReversed(); stack.length > 0; ) {
       const element = stack.pop() as FormatName;
@@ -69,11 +70,30 @@ export class Routes {
         expanded.add(element.guid);
         this.manager.requireDomain(`The name ${quote(printFormatName(element))}`);
         const list = this.manager.directory.lists.get(element.guid);
-        if (!list) throw this.manager.resolver.notFound(printFormatName(element));
-        for (const member of list.members.toReversed()) stack.push(parseFormatName(member));
+        if (!list) throw this.#notFound(element, listNames.get(element));
+        for (const member of list.members.toReversed().map(parseFormatName)) {
+          stack.push(member);
+          listNames.set(member, list.name);
+        }
       }
     }
-    return [...leaves.values()].map((element) => this.#route(element));
+    return [...leaves.values()].map((element) => {
+      try {
+        return this.#route(element);
+      } catch (error) {
+        throw hasCode(error, "MQ_ERROR_QUEUE_NOT_FOUND") ? this.#notFound(element, listNames.get(element)) : error;
+      }
+    });
+  }
+
+  #notFound(element: FormatName, listName: string | undefined): MSMQError {
+    const name = printFormatName(element);
+    if (listName === undefined) return this.manager.resolver.notFound(name);
+    return new MSMQError(
+      "MQ_ERROR_QUEUE_NOT_FOUND",
+      `The distribution list ${quote(listName)} has the member ${quote(name)}, which does not exist. ` +
+        "Remove it with updateDistributionList.",
+    );
   }
 
   #route(element: FormatName): Route {

@@ -47,6 +47,8 @@ export class Transaction {
   #bytes = 0;
   #parcels: Parcel[] = [];
   #held: Held[] = [];
+  /** Made by the first move, and brought up to date by each. No two queues have a key in common. */
+  #heldByKey: Map<Key, Held> | undefined;
   readonly #participants: Participant[] = [];
 
   constructor(readonly kind: TransactionKind) {}
@@ -65,6 +67,10 @@ export class Transaction {
 
   get isActive(): boolean {
     return this.#outcome === undefined;
+  }
+
+  get isCommitted(): boolean {
+    return this.#outcome === "committed";
   }
 
   /** What it holds in memory, roughly. */
@@ -144,9 +150,12 @@ export class Transaction {
 
   /** Has a message that this transaction holds moved to a subqueue at commit. False if it holds no such message. */
   divert(queue: QueueId, key: Key, subqueue: string): boolean {
-    const held = this.#held.findLast(({ entry }) => entry.key === key && entry.queue === queue);
-    if (held) held.moveTo = subqueue;
-    return held !== undefined;
+    this.#heldByKey ??= new Map();
+    for (const each of this.#held.slice(this.#heldByKey.size)) this.#heldByKey.set(each.entry.key, each);
+    const held = this.#heldByKey.get(key);
+    if (held?.entry.queue !== queue) return false;
+    held.moveTo = subqueue;
+    return true;
   }
 
   #markEnds(): void {
@@ -168,7 +177,6 @@ export class Transaction {
 
   /** The manager to commit in, or undefined if there is nothing to commit there. */
   #startCommit(): QueueManager | undefined {
-    this.assertActive();
     this.#outcome = "committed";
     this.#markEnds();
     this.#manager?.assertOpen();
@@ -177,8 +185,9 @@ export class Transaction {
 
   /** A transaction that cannot commit is aborted. */
   commit(): void {
-    const manager = this.#startCommit();
+    this.assertActive();
     try {
+      const manager = this.#startCommit();
       for (const participant of this.#participants) participant.prepare();
       if (manager && !commit(manager, this.#decide)) throw claimsLost();
     } catch (error) {
@@ -189,8 +198,9 @@ export class Transaction {
   }
 
   async commitAsync(): Promise<void> {
-    const manager = this.#startCommit();
+    this.assertActive();
     try {
+      const manager = this.#startCommit();
       for (const participant of this.#participants) await participant.prepareAsync();
       if (manager && !(await commitAsync(manager, this.#decide))) throw claimsLost();
     } catch (error) {
@@ -221,6 +231,7 @@ export class Transaction {
 
   #forget(): void {
     this.#held = [];
+    this.#heldByKey = undefined;
     this.#parcels = [];
     this.#first = undefined;
   }

@@ -16,6 +16,11 @@ export function parseBracedGuid(text: string): Guid | null {
   return text.startsWith("{") && text.endsWith("}") ? parseGuid(text.slice(1, -1)) : null;
 }
 
+/** Reads a GUID with or without braces; null if the text is not one. */
+export function parseAnyGuid(text: string): Guid | null {
+  return parseBracedGuid(text) ?? parseGuid(text);
+}
+
 export function bracedGuid(guid: Guid): string {
   return `{${guid.toUpperCase()}}`;
 }

@@ -1,7 +1,7 @@
 import { INFINITE, MQ_MAX_Q_LABEL_LEN, MQ_PRIV_LEVEL_BODY, MQ_PRIV_LEVEL_OPTIONAL } from "./constants.js";
 import { MSMQError, quote } from "./errors.js";
 import { MULTICAST_SYNTAX, parseMulticastAddress } from "./format-name.js";
-import { type Guid, NULL_GUID, parseBracedGuid, parseGuid } from "./guid.js";
+import { type Guid, NULL_GUID, parseAnyGuid } from "./guid.js";
 
 /** What Create and Update store. */
 export interface QueueProperties {
@@ -50,7 +50,7 @@ export function checkQueueProperties(
   if (privLevel < 0 || privLevel > MQ_PRIV_LEVEL_BODY)
     throw illegal("PrivLevel", `must be 0, 1 or 2, not ${privLevel}`);
 
-  const serviceType = parseBracedGuid(properties.serviceType) ?? parseGuid(properties.serviceType);
+  const serviceType = parseAnyGuid(properties.serviceType);
   if (!serviceType) throw illegal("ServiceTypeGuid", `must be a GUID, not ${quote(properties.serviceType)}`);
 
   const multicastAddress = properties.multicastAddress && parseMulticastAddress(properties.multicastAddress);

@@ -57,7 +57,7 @@ export function sign(message: Message, authLevel: number, form: SignatureForm, c
 }
 
 /** Whether a signature of the "list" form would hold for this copy. A member of a distribution list needs its own. */
-export function isListElement({ destination, extras }: Message): boolean {
+function isListElement({ destination, extras }: Message): boolean {
   return extras.destinationList?.toLowerCase().split(",").includes(destination.toLowerCase()) ?? false;
 }
 
