@@ -52,15 +52,15 @@ const SIGNED_AT_3 = {
 const ALL = { ...SIGNED_AT_1, ...SIGNED_AT_2, ...SIGNED_AT_3 };
 
 const KINDS = [
-  { name: "AUTH-6: a 1.0 signature", authLevel: 2, form: "single", level: 1, covers: SIGNED_AT_1 },
+  { name: "a 1.0 signature", authLevel: 2, form: "single", level: 1, covers: SIGNED_AT_1 },
   {
-    name: "AUTH-7: a 2.0 signature",
+    name: "a 2.0 signature",
     authLevel: 4,
     form: "single",
     level: 3,
     covers: { ...SIGNED_AT_1, ...SIGNED_AT_2 },
   },
-  { name: "AUTH-8: a 3.0 signature", authLevel: 8, form: "single", level: 5, covers: ALL },
+  { name: "a 3.0 signature", authLevel: 8, form: "single", level: 5, covers: ALL },
   { name: "AUTH-4: a list's signature", authLevel: 2, form: "list", level: 5, covers: ALL, list: LIST },
   { name: "MCAST-5: an XML signature", authLevel: 2, form: "xml", level: 9, covers: ALL },
 ];
@@ -82,7 +82,7 @@ describe("signatures", () => {
         message = signed({ extras: { destinationList: list } }, authLevel, form);
       });
 
-      it("is refused when any field that it covers changes, and only then", () => {
+      it("AUTH-6, AUTH-7, AUTH-8: is refused when any field that it covers changes, and only then", () => {
         expect(protector.verify(message)).to.deep.equal({ authenticatedAs: level });
         const refused = Object.keys(ALL).filter((field) => "refusal" in protector.verify(changed(message, ALL[field])));
         expect(refused).to.have.members(Object.keys(covers));
