@@ -77,9 +77,10 @@ function parameter(parser: ExpressionParser): Parameter {
   const byVal = parser.accept("byval");
   if (!byVal) parser.accept("byref");
   const paramArray = parser.isVb6 && parser.accept("paramarray");
-  const named = declaredName(parser);
+  const { name, key, line, column, type: suffixed } = declaredName(parser);
   const isArray = emptyParentheses(parser);
-  const result: Parameter = { ...named, byVal, isArray, optional, paramArray, ...asClause(parser) };
+  const { type = suffixed } = asClause(parser);
+  const result: Parameter = { name, key, line, column, byVal, isArray, optional, paramArray, type };
   if (optional && parser.accept("=")) result.defaultValue = parser.expression();
   return result;
 }
@@ -95,5 +96,5 @@ export function signature(parser: ExpressionParser, visibility: Visibility, afte
   } else if (!parser.atStatementEnd() && !parser.at("as")) {
     parser.fail(1005);
   }
-  return { name, key, visibility, parameters, ...(type && { type }), ...asClause(parser) };
+  return { name, key, visibility, parameters, type: asClause(parser).type ?? type };
 }

@@ -62,7 +62,7 @@ export class Scanner {
   take(): Token {
     const taken = this.token;
     this.lastLine = taken.line;
-    this.token = this.lookahead.shift() ?? this.scan();
+    this.token = (this.lookahead.length > 0 && this.lookahead.shift()) || this.scan();
     return taken;
   }
 
@@ -152,6 +152,11 @@ export class Scanner {
     if (first === "[") {
       token.text = (this.match(patterns.bracketed) || this.failAtLineEnd(1007)).slice(1, -1);
       return "bracketed";
+    }
+    if (first === "(" || first === ")" || first === ",") {
+      this.offset++;
+      token.text = token.key = first;
+      return "symbol";
     }
     token.text = this.match(this.lexicon.word);
     if (token.text) return this.readWord(token);

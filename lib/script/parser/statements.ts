@@ -279,14 +279,14 @@ export class StatementParser extends ExpressionParser {
     return { kind: "If", branches, otherwise };
   }
 
-  private branchHead(): Omit<Branch, "body"> {
+  private branchHead(): Branch {
     const { line, column } = this.take();
     const condition = this.expression();
     if (!(this.isVb6 && this.at("goto"))) this.expect("then", 1017);
-    return { condition, line, column };
+    return { condition, line, column, body: [] };
   }
 
-  private singleLineIf(first: Omit<Branch, "body">): Bare {
+  private singleLineIf(first: Branch): Bare {
     const branches = [{ ...first, body: this.restOfLine() }];
     while (this.at("elseif")) branches.push({ ...this.branchHead(), body: this.restOfLine() });
     const otherwise = this.accept("else") ? this.restOfLine() : null;

@@ -4,6 +4,7 @@ import { unitCode } from "./modules.js";
 import type { Source } from "./sources.js";
 import { Usage } from "./symbols.js";
 import { type Finding, Phase, Project, Unit } from "./unit.js";
+import { typeOf } from "./variables.js";
 
 export interface PortedFile {
   name: string;
@@ -39,7 +40,9 @@ function translateProject(sources: Source[]): PortedFile[] {
     quietPasses = project.changed ? 0 : quietPasses + 1;
     if (quietPasses === 2) return files;
     if (quietPasses === 1 && project.phase !== Phase.Final) {
-      project.phase++;
+      project.phase = project.variables.some((variable) => typeOf(variable).kind === "pending")
+        ? project.phase + 1
+        : Phase.Final;
       quietPasses = 0;
     }
   }

@@ -120,6 +120,8 @@ export class Scope {
   hazards = 0;
   /** The variables assigned since the innermost loop or `try` began. */
   writes = 0n;
+  /** The variables used since the target of the current assignment began. */
+  uses = 0n;
   /** The module variables or fields that this code is the first to assign. */
   initializes = 0n;
   /** Whether On Error Resume Next is in force, where that is known without running. */
@@ -202,7 +204,7 @@ export class Scope {
   }
 
   forget(bits: bigint): void {
-    if (bits) this.facts = { ...this.facts, filled: this.facts.filled & ~bits };
+    if (bits & this.facts.filled) this.facts = { ...this.facts, filled: this.facts.filled & ~bits };
   }
 
   /** Marks code that runs, but not in every case as it did. */

@@ -56,9 +56,20 @@ function assignment(scope: Scope, { target, value, isSet }: StatementOf<"Assign"
   if (named?.variable && !scope.flowGuards && !assignsDefault(named))
     return assignVariable(scope, named.variable, source, isSet, isLast);
   return guarded(scope, () => {
+    scope.uses = 0n;
     const place = locate(scope, target);
+    const { uses } = scope;
+    const watched: Source = (exact) => {
+      const { writes } = scope;
+      scope.writes = 0n;
+      const produced = source(exact);
+      if (scope.writes & uses)
+        scope.note("the right side changes what the left side refers to, and VB evaluated it first");
+      scope.writes |= writes;
+      return produced;
+    };
     const isObject = assignsDefault(place) || (!place.write && classOf(place.read(false).type)?.defaultMember);
-    return write(isObject ? defaultPlace(scope, place.read(false), undefined) : place, source, isSet);
+    return write(isObject ? defaultPlace(scope, place.read(false), undefined) : place, watched, isSet);
   });
 }
 

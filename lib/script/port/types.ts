@@ -52,7 +52,8 @@ export const EMPTY: Type = { kind: "empty" };
 export const NOTHING: Type = { kind: "nothing" };
 
 export const listOf = (element: Type): Type => ({ kind: "array", element, isList: true });
-export const present = (type: Type): Type => ({ ...type, orEmpty: false, orNothing: false });
+export const present = (type: Type): Type =>
+  type.orEmpty || type.orNothing ? { ...type, orEmpty: false, orNothing: false } : type;
 export const classOf = (type: Type): Class | undefined => (type.kind === "object" ? type.class : undefined);
 export const numberRank = (type: Type): number => (numberKinds as readonly string[]).indexOf(type.kind);
 export const isNumber = (type: Type): boolean => numberRank(type) >= 0;
@@ -75,12 +76,13 @@ export function sameType(a: Type, b: Type): boolean {
 /** The narrowest type that holds the values of both. */
 export function join(a: Type, b: Type): Type {
   if (a.kind === "pending") return b;
-  if (b.kind === "pending") return a;
+  if (b.kind === "pending" || sameType(a, b)) return a;
   const base = joinBases(a, b);
   if (base.kind === "variant" || base.kind === "body") return { kind: base.kind };
   const has = (kind: "empty" | "nothing", flag: "orEmpty" | "orNothing"): boolean =>
     base.kind !== kind && [a, b].some((type) => type.kind === kind || type[flag]);
-  return { ...base, orEmpty: has("empty", "orEmpty"), orNothing: has("nothing", "orNothing") };
+  const [orEmpty, orNothing] = [has("empty", "orEmpty"), has("nothing", "orNothing")];
+  return orEmpty || orNothing ? { ...base, orEmpty, orNothing } : base;
 }
 
 function joinBases(a: Type, b: Type): Type {

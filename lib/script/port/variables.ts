@@ -144,6 +144,7 @@ function mention(scope: Scope, variable: Variable): void {
   const { usage } = variable;
   const isHome = variable.procedure === scope.procedure && variable.home === scope.container;
   usage.mentions++;
+  scope.uses |= variable.bit;
   if (!isHome || !scope.loopVariables.has(variable)) usage.outsideLoops = true;
   if (isHome && usage.opening && !scope.blocks.includes(usage.opening.block)) usage.opening = undefined;
   if (!isHome && usage.opening?.block !== variable.home) usage.opening = undefined;
@@ -288,11 +289,15 @@ export function admit(scope: Scope, variable: Variable, given: Value): Value {
   const code = type.kind === "variant" ? boxed(scope, given, variable.exact) : convert(scope, given, type);
   const isFilled =
     !given.type.orEmpty && !given.type.orNothing && !["empty", "nothing", "variant", "body"].includes(given.type.kind);
+  const isCleared = given.type.kind === "nothing" || given.type.kind === "empty";
+  const { isLiteral, isNarrowed, step } = given;
   return {
-    ...given,
-    isCleared: given.type.kind === "nothing" || given.type.kind === "empty",
     code: fixedLength(scope, variable, code),
     type: isFilled ? present(type) : type,
+    isCleared,
+    isLiteral,
+    isNarrowed,
+    step,
   };
 }
 
@@ -340,7 +345,7 @@ function trackAssignment(scope: Scope, variable: Variable, value: Value, isSure:
   const isImported = variable.storage === "module" && variable.home.unit !== scope.unit;
   const isFilled = !value.type.orEmpty && !value.type.orNothing && !isImported;
   scope.facts = {
-    ...facts,
+    reachable: facts.reachable,
     assigned: facts.assigned | bit,
     filled: isFilled ? facts.filled | bit : facts.filled & ~bit,
     narrowed: isLiteralType || (value.isNarrowed && !isFilled) ? facts.narrowed | bit : facts.narrowed & ~bit,

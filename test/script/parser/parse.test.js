@@ -75,6 +75,7 @@ describe("the parser", () => {
     ["&HFFFF&", 65535, "Long"],
     ["&HC00E0003", -1072824317, "Long"],
     ["&O17", 15, "Integer"],
+    ["&H10&", 16, "Integer"],
     ["#1/2/2000#", 36527, undefined],
     ["#2000-01-02 6:00 PM#", 36527.75, undefined],
     ["#Jan 2, 2000#", 36527, undefined],

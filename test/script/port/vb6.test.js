@@ -56,6 +56,43 @@ describe("ported VB6", () => {
     );
   });
 
+  it("compiles what real projects hold", () => {
+    const source = `#Const Level = CLng(Undefined)
+      Public Enum Kind: Plain: End Enum
+      Public Function Kind() As Long: Exit Sub: End Property
+      Sub Main()
+        Dim data() As Byte, names As New Collection
+        data() = "a"
+        Set names = Nothing
+        With names: .Add UBound(data): End With
+        On Error Resume Next
+        Error 53
+        Debug.Print names(1) & " " & Err.Number & " " & Kind & " " & ForAppending
+      End Sub\n\0`;
+    expect(ported(["Real.bas"], { "Real.bas": source }).run("Real")).to.deep.equal(succeeds("1 53 0 8"));
+  });
+
+  it("points out code that runs, but not quite as it did", () => {
+    const files = {
+      "Guard.cls": "Private Sub Class_Terminate()\nEnd Sub",
+      "Use.bas": `Function Advance(i As Long): i = i + 1: End Function
+        Sub Work(items() As Variant, i As Long, queue As MSMQQueue)
+          On Error GoTo Failed
+          items(i) = Advance(i)
+          Set items(0) = New Guard
+        Done:
+          queue.Close
+          Exit Sub
+        Failed:
+          Resume Done
+        End Sub`,
+    };
+    expect(ported(Object.keys(files), files).report)
+      .to.include("Guard.cls:1: some of these objects are shared")
+      .and.include("Use.bas:4: the right side changes what the left side refers to")
+      .and.include("Use.bas:6: an error from here on goes to the caller");
+  });
+
   describe("with parts that have no translation", () => {
     let result;
     before(() => {
