@@ -1,8 +1,9 @@
 import type { CaseTest, Expression, Program, StatementOf, Visibility } from "./ast.js";
+import type { Bare } from "./blocks.js";
 import { signature, variable } from "./declarations.js";
 import { MAX_CHAIN, MAX_NESTING } from "./expressions.js";
 import { parseWith } from "./parse.js";
-import { type Bare, StatementParser } from "./statements.js";
+import { StatementParser } from "./statements.js";
 
 const comparisons = ["=", "<>", "<", ">", "<=", ">="] as const;
 const fileVerbs = new Set(["close", "input", "get", "put", "seek", "lock", "unlock", "width"]);

@@ -2,12 +2,13 @@ import type { Argument, Bound, Expression, StatementOf } from "../parser/ast.js"
 import { boxed, convert, letValue, setValue } from "./convert.js";
 import { declareVariable } from "./declare.js";
 import { locate, translate } from "./expressions.js";
+import { fixedBounds, isPlainList, typeOf } from "./inference.js";
 import { assigned, defaultPlace, isUnsettled, pendingPlace } from "./members.js";
 import { findMember } from "./names.js";
 import { type Place, type Scope, type Value, vbFault } from "./scope.js";
 import type { Variable } from "./symbols.js";
 import { builtInType, join, LONG, listOf, present, sameType, type Type, VARIANT } from "./types.js";
-import { blank, fixedBounds, fixedLength, initialValue, isPlainList, markEscape, typeOf } from "./variables.js";
+import { blank, fixedLength, initialValue, markEscape } from "./variables.js";
 
 const BYTE: Type = { kind: "byte" };
 

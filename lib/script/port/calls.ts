@@ -3,11 +3,12 @@ import type { Argument, Expression } from "../parser/ast.js";
 import { indexed } from "./arrays.js";
 import { convert, letValue, setValue } from "./convert.js";
 import { locate, translate } from "./expressions.js";
+import { isDisposable, typeOf } from "./inference.js";
 import { handedArguments } from "./members.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
 import type { Procedure, Routine, Variable } from "./symbols.js";
 import { EMPTY, isReference, listOf, VARIANT } from "./types.js";
-import { admit, created, isDisposable, markEscape, noteCall, typeOf } from "./variables.js";
+import { admit, created, markEscape, noteCall } from "./variables.js";
 
 /** Puts named arguments in their places. */
 export function inOrder(args: readonly Argument[], names: readonly string[], callee: string): (Expression | null)[] {

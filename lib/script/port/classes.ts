@@ -2,13 +2,14 @@ import type { Statement } from "../parser/ast.js";
 import { layOut } from "./blocks.js";
 import { libraryHandlers, noteLateCallee } from "./creation.js";
 import { declarator, isNeverAssigned, noteUnknownType } from "./declarations.js";
+import { isOwner } from "./inference.js";
 import { lateBinding } from "./late-binding.js";
 import { parameterType, procedureCode } from "./procedures.js";
 import { Scope } from "./scope.js";
 import type { Container, Procedure, Variable } from "./symbols.js";
 import { braces, lines } from "./text.js";
 import { classOf } from "./types.js";
-import { bitsOf, isOwner, listenersName } from "./variables.js";
+import { bitsOf, listenersName } from "./variables.js";
 
 function handlersCode(scope: Scope, variable: Variable): string | undefined {
   const { container } = scope;

@@ -2,12 +2,13 @@
 import type { Statement, StatementOf } from "../parser/ast.js";
 import { translate } from "./expressions.js";
 import { heading } from "./guards.js";
+import { fixedBounds, isEager, isOwner, typeOf } from "./inference.js";
 import { findMember } from "./names.js";
 import type { Scope, Value } from "./scope.js";
 import type { Variable } from "./symbols.js";
 import { lines } from "./text.js";
 import { classOf, isNumber, sameType, type Type } from "./types.js";
-import { admit, fixedBounds, initialValue, isEager, isOwner, setterName, typeOf } from "./variables.js";
+import { admit, initialValue, setterName } from "./variables.js";
 
 function isMovable(variable: Variable): boolean {
   const isOwn = variable.storage === "local" || (variable.storage === "module" && variable.home.unit.isScript);

@@ -6,10 +6,11 @@ import { recordingWrites } from "./branches.js";
 import { convert } from "./convert.js";
 import { allStatements } from "./declare.js";
 import { translate } from "./expressions.js";
+import { typeOf } from "./inference.js";
 import { meet, NO_FACTS, type Scope, UNREACHABLE, Untranslatable } from "./scope.js";
 import { braces, lines, quote } from "./text.js";
 import { LONG } from "./types.js";
-import { blank, typeOf, variablePlace } from "./variables.js";
+import { blank, variablePlace } from "./variables.js";
 
 /** Clears Err where VB does, unless no code could tell. */
 function clearErr(scope: Scope): string {

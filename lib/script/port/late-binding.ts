@@ -2,11 +2,12 @@
 import { callCode, forwardedArguments, resultOf } from "./calls.js";
 import { boxed } from "./convert.js";
 import { noteLateCallee } from "./creation.js";
+import { typeOf } from "./inference.js";
 import { Scope, Untranslatable, type Value } from "./scope.js";
 import type { Member, Procedure } from "./symbols.js";
 import { braces, lines, quote } from "./text.js";
 import { isReference, VARIANT } from "./types.js";
-import { markEscape, typeOf, variablePlace } from "./variables.js";
+import { markEscape, variablePlace } from "./variables.js";
 
 const variant = (code: string): Value => ({ code, type: VARIANT, isStored: true });
 

@@ -6,6 +6,7 @@ import { boxed, convert, filled, negated, scalar, truth } from "./convert.js";
 import { isLoopVariable } from "./declarations.js";
 import { locate, translate } from "./expressions.js";
 import { attempted, heading } from "./guards.js";
+import { typeOf } from "./inference.js";
 import { libraryType } from "./library.js";
 import { arithmetic } from "./operators.js";
 import { meet, type Place, type Scope, UNREACHABLE, type Value } from "./scope.js";
@@ -25,7 +26,6 @@ import {
   VARIANT,
 } from "./types.js";
 import { Phase } from "./unit.js";
-import { typeOf } from "./variables.js";
 
 /** Translates a loop, at whose head nothing is known of the variables that it assigns. */
 function loop(

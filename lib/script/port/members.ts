@@ -2,6 +2,7 @@ import type { Argument } from "../parser/ast.js";
 import { indexed } from "./arrays.js";
 import { boxed, letValue, receiver, setValue } from "./convert.js";
 import { translate } from "./expressions.js";
+import { typeOf } from "./inference.js";
 import { libraryPlace } from "./library-calls.js";
 import { declaredPlace } from "./names.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
@@ -9,7 +10,7 @@ import type { Container, RecordType } from "./symbols.js";
 import { quote } from "./text.js";
 import { classOf, PENDING, VARIANT } from "./types.js";
 import { Phase } from "./unit.js";
-import { admit, markEscape, noteCall, typeOf } from "./variables.js";
+import { admit, markEscape, noteCall } from "./variables.js";
 
 export interface MemberName {
   name: string;

@@ -6,6 +6,7 @@ import { declaration, hoistedDeclarations, noteUnknownType, variableNamed } from
 import { allStatements } from "./declare.js";
 import { bodyCode } from "./error-handling.js";
 import { heading } from "./guards.js";
+import { typeOf } from "./inference.js";
 import { enumValue } from "./names.js";
 import { procedureCode, skipFinalReleases } from "./procedures.js";
 import { Scope } from "./scope.js";
@@ -13,7 +14,7 @@ import type { Procedure, RecordType } from "./symbols.js";
 import { recordFunction } from "./symbols.js";
 import { braces, comment, lines, quote } from "./text.js";
 import type { Unit } from "./unit.js";
-import { bitsOf, initialValue, typeOf } from "./variables.js";
+import { bitsOf, initialValue } from "./variables.js";
 
 function enumCode(scope: Scope, { key, body }: StatementOf<"Enum">): string {
   const type = scope.container.types.get(key);

@@ -1,10 +1,10 @@
 import { format } from "prettier";
 import { declareProject } from "./declare.js";
+import { typeOf } from "./inference.js";
 import { unitCode } from "./modules.js";
 import type { Source } from "./sources.js";
 import { Usage } from "./symbols.js";
 import { type Finding, Phase, Project, Unit } from "./unit.js";
-import { typeOf } from "./variables.js";
 
 export interface PortedFile {
   name: string;

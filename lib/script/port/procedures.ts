@@ -4,12 +4,13 @@ import { annotation, declaration, hoistedDeclarations, noteUnknownType } from ".
 import { bodyCode, leave } from "./error-handling.js";
 import { translate } from "./expressions.js";
 import { heading } from "./guards.js";
+import { isOwner, typeOf } from "./inference.js";
 import { meet, Scope } from "./scope.js";
 import type { Procedure, Variable } from "./symbols.js";
 import { braces, lines } from "./text.js";
 import { classOf, type Type } from "./types.js";
 import { Phase } from "./unit.js";
-import { admit, bitsOf, blank, isOwner, typeOf } from "./variables.js";
+import { admit, bitsOf, blank } from "./variables.js";
 
 export function parameterType(scope: Scope, variable: Variable): string {
   const code = scope.unit.typeCode(typeOf(variable));
