@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { MSMQApplication } from "./com/application.js";
 export { ActiveXObject, CreateObject } from "./com/classes.js";
 export { MSMQCollection } from "./com/collection.js";

@@ -1,0 +1,4 @@
+import * as mqoa from "mqoa";
+import job from "./job.cjs";
+
+job(mqoa);
