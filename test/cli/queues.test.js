@@ -1,0 +1,166 @@
+import { expect } from "chai";
+import { describe, it } from "mocha";
+import { createDistributionList, getDistributionLists, getQueueSecurity, MQSEC_WRITE_MESSAGE } from "mqoa";
+import { useFreshHome } from "../support/home.js";
+import { create, info, labels, open, RECEIVE, REMOTE, send } from "../support/queues.js";
+import { fails, HAS_TERMINAL, json, ok, onTerminal, run } from "./support.js";
+
+describe("the commands for queues", () => {
+  useFreshHome();
+
+  it("creates a queue with its settings, and changes only those that are named", () => {
+    ok("create orders --transactional --label Orders --journal --quota 100 --priv-level body");
+    ok("update orders --no-journal --authenticate");
+    expect(json("show orders")[0]).to.include({
+      PathName: "testbox\\private$\\orders",
+      Label: "Orders",
+      IsTransactional: true,
+      Journal: 0,
+      Authenticate: 1,
+      PrivLevel: 2,
+      Quota: 100,
+      MessageCount: 0,
+    });
+    expect(info(".\\private$\\orders").Quota).to.equal(100);
+  });
+
+  it("passes over a queue that is there only with --if-missing, and only if its mode is right", () => {
+    create("q", { Label: "old" });
+    fails("create q", 1, "MQ_ERROR_QUEUE_EXISTS");
+    expect(json("create q --if-missing --label new")[0]).to.include({ Created: false, Label: "old" });
+    fails("create q --if-missing --transactional", 1, "is not transactional");
+  });
+
+  it("takes every spelling of a name", () => {
+    const queue = create("my/q");
+    send(queue, "found");
+    const names = [
+      "private/my/q",
+      "my/q",
+      "//./my/q",
+      ".\\PRIVATE$\\my/q",
+      queue.FormatName,
+      "FormatName:DIRECT=OS:testbox\\private$\\my/q",
+    ];
+    for (const name of names) expect(json(["peek", name])[0].Label, name).to.equal("found");
+  });
+
+  it("refuses a path that a shell has stripped of its backslashes", () => {
+    fails("create .private$orders", 1, "lost its backslashes");
+  });
+
+  it("lists empty, public, system and outgoing queues, with subqueues, journals and the oldest age", () => {
+    const queue = create("q", { Journal: 1 });
+    create(".\\shared");
+    const before = Date.now();
+    for (const Priority of [0, 0, 7]) send(queue, { Priority });
+    const after = Date.now();
+    open(queue, RECEIVE).Receive();
+    ok("move q q+poison -n 1");
+    ok(["send", REMOTE, "-b", "x"]);
+    const askedAt = Date.now();
+    const rows = json("list");
+    expect(rows.map((row) => [row.Name, row.MessageCount])).to.deep.equal([
+      ["q", 2],
+      ["public/shared", 0],
+      ["system/journal", 0],
+      ["system/deadletter", 0],
+      ["system/deadxact", 0],
+      ["system/refused", 0],
+      [`outgoing:${REMOTE}`, 1],
+    ]);
+    expect(rows[0].JournalMessageCount).to.equal(1);
+    expect(rows[0].Subqueues[0]).to.include({ Name: "q+poison", MessageCount: 1 });
+    expect(rows[0].OldestAge * 1000).to.be.within(askedAt - after, Date.now() - before);
+    expect(ok("list q*")).to.match(/^NAME .*\nq +2 .*\nq\+poison +1 .*\n$/);
+  });
+
+  it("deletes and purges nothing without --yes when there is nobody to ask", () => {
+    const queue = create();
+    send(queue, "kept");
+    for (const command of ["delete q", "purge q", "remove q --all"]) fails(command, 1, "--yes", { input: "y\n" });
+    expect(labels(queue)).to.deep.equal(["kept"]);
+    ok("purge q --yes");
+    expect(labels(queue)).to.deep.equal([]);
+    ok("delete q --yes");
+    fails("show q", 3, "MQ_ERROR_QUEUE_NOT_FOUND");
+    ok("delete q --yes --if-exists");
+  });
+
+  it("asks on a terminal", function () {
+    if (!HAS_TERMINAL) this.skip();
+    const queue = create();
+    send(queue, "kept");
+    const declined = onTerminal("purge q", "\n");
+    expect(declined.out).to.include("discard 1 message");
+    expect([declined.status, labels(queue)]).to.deep.equal([1, ["kept"]]);
+    expect([onTerminal("purge q", "y\n").status, labels(queue)]).to.deep.equal([0, []]);
+  });
+
+  it("shows and deletes a list", () => {
+    const queue = create();
+    createDistributionList("all", [queue.FormatName]);
+    expect(json("show list/all")[0].Members).to.deep.equal([queue.FormatName]);
+    ok("delete list/all --yes");
+    expect(getDistributionLists()).to.deep.equal([]);
+  });
+
+  it("pauses, resumes and purges an outgoing queue", () => {
+    const name = "//elsewhere.invalid/q";
+    ok(`send ${name} -b x`);
+    ok(`outgoing pause ${name}`);
+    expect(json("outgoing list")[0]).to.include({ FormatName: REMOTE, StateName: "onhold", MessageCount: 1 });
+    ok(`outgoing resume ${name}`);
+    ok(`purge outgoing:${name} --yes`);
+    expect(json(`show outgoing:${name}`)[0]).to.include({ StateName: "nonactive", MessageCount: 0 });
+  });
+
+  it("grants, denies and revokes rights", () => {
+    const queue = create();
+    ok("permissions revoke q anonymous");
+    ok("permissions grant q group:4242 receive,send");
+    const [{ Entries }] = json("permissions deny q user:4343 send");
+    expect(Entries.map(({ Type, Sid, Rights }) => `${Type} ${Sid} ${Rights}`)).to.deep.equal([
+      "deny S-1-22-1-4343 send",
+      `allow S-1-22-1-${process.getuid()} full`,
+      "allow S-1-1-0 write",
+      "allow S-1-22-2-4242 receive,send",
+    ]);
+    expect(getQueueSecurity(queue.FormatName).entries[0].rights).to.equal(MQSEC_WRITE_MESSAGE);
+    expect(json("permissions set q D:(A;;GA;;;WD)")[0].Sddl).to.match(/D:\(A;;0xf003f;;;WD\)$/);
+    fails("permissions grant q user:no-such-user send", 1, "no user");
+    fails("permissions grant q everyone fly", 1, "not a right");
+  });
+
+  it("reports a failure as JSON with --json", () => {
+    expect(JSON.parse(fails("show nothing --json", 3).err)).to.include({
+      Code: "MQ_ERROR_QUEUE_NOT_FOUND",
+      Number: -1072824317,
+    });
+  });
+
+  it("explains a code in each spelling", () => {
+    for (const code of ["-1072824317", "3222142979", "0xC00E0003", "&HC00E0003", "c00e0003"]) {
+      expect(json(["explain", code])[0], code).to.include({ Name: "MQ_ERROR_QUEUE_NOT_FOUND", Hex: "0xC00E0003" });
+    }
+    expect(json("explain 32772")[0]).to.include({ Name: "MQMSG_CLASS_NACK_ACCESS_DENIED", Kind: "message class" });
+    fails("explain 12345", 1, "not an HRESULT");
+  });
+
+  it("gives each command an example and --json", async () => {
+    const { Command } = await import("commander");
+    const { registerTools } = await import("../../dist/cli/commands/index.js");
+    const program = new Command("mqoa");
+    registerTools(program);
+    const leaves = program.commands.flatMap((each) => (each.commands.length > 0 ? each.commands : each));
+    expect(leaves.length).to.be.above(30);
+    for (const command of leaves) {
+      let help = "";
+      command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+      expect(help)
+        .to.include("--json")
+        .and.to.match(new RegExp(`Example:\\n.*mqoa .*${command.name()}`));
+    }
+    expect(run("send --help").out).to.include("Example:");
+  });
+});
