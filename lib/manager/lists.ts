@@ -31,7 +31,7 @@ function distinct(members: readonly string[]): string[] {
   return [...new Map(members.map((member) => [member.toLowerCase(), member])).values()];
 }
 
-export function createList(manager: QueueManager, name: string, members: readonly string[]): DistributionList {
+export function checkListName(name: string): void {
   const fault =
     nameFault("name", name, MQ_MAX_Q_NAME_LEN) ?? (/^(DL=|LDAP:)/i.test(name) ? "it reads as a reference" : null);
   if (fault)
@@ -39,6 +39,10 @@ export function createList(manager: QueueManager, name: string, members: readonl
       "MQ_ERROR_ILLEGAL_PROPERTY_VALUE",
       `No distribution list can be called ${quote(name)}: ${fault}.`,
     );
+}
+
+export function createList(manager: QueueManager, name: string, members: readonly string[]): DistributionList {
+  checkListName(name);
   const list = { guid: randomUUID(), name, members: distinct(listMembers(manager, members)) };
   if (manager.directory.lists.add(list)) return list;
   throw new MSMQError("MQ_ERROR_QUEUE_EXISTS", `The distribution list ${quote(name)} exists already.`);

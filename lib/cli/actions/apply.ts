@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { currentManager } from "../../com/home.js";
 import { toolName } from "../../com/tools/names.js";
 import { nameKey } from "../../manager/definitions.js";
-import { changeList, createList, deleteList, listMembers } from "../../manager/lists.js";
+import { changeList, checkListName, createList, deleteList, listMembers } from "../../manager/lists.js";
 import type { QueueManager } from "../../manager/manager.js";
 import type { QueueDescription } from "../../manager/queues.js";
 import type { QueueName } from "../../manager/resolver.js";
@@ -117,6 +117,7 @@ function planList(
   const Name = `list/${list.name}`;
   const old = manager.directory.lists.named(list.name);
   if (list.isAbsent) return old && { Action: "delete", Name, make: () => deleteList(manager, list.name) };
+  checkListName(list.name);
   const resolve = (member: string): string[] => listMembers(manager, [toolName(manager, member).text]);
   const members = list.members.flatMap((member) => {
     const willBeThere = declared.get(identityOf(manager, member));

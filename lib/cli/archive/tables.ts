@@ -41,6 +41,7 @@ export const LEFT_TABLES = [
   "handle.sharing",
   "queue.deleter",
   "service.endpoints",
+  "service.probe",
   "outgoing.status",
   "outgoing.resend",
   "outgoing.lease",
