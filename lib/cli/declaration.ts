@@ -101,8 +101,10 @@ function entryOf(section: Section): AccessEntry {
   return { type: allowed ? "allow" : "deny", sid, rights: rights.reduce((all, bits) => all | bits, 0) };
 }
 
+const trimmed: Parser<string> = (text) => text.trim();
+
 function declared(section: Section): Declared {
-  return { name: section.need("Name", String), isAbsent: section.get("Absent", flag) ?? false };
+  return { name: section.need("Name", trimmed), isAbsent: section.get("Absent", flag) ?? false };
 }
 
 function queueOf(section: Section): DeclaredQueue {
@@ -157,7 +159,10 @@ export function parseDeclaration(text: string): Declaration {
     queues: top.sections("Queues", "Queue", QUEUE_KEYS)?.map(queueOf) ?? [],
     lists: lists.map((section) => {
       const list = declared(section);
-      return { ...list, members: section.values("Members", String) ?? (list.isAbsent ? [] : section.lacks("Members")) };
+      return {
+        ...list,
+        members: section.values("Members", trimmed) ?? (list.isAbsent ? [] : section.lacks("Members")),
+      };
     }),
   };
 }

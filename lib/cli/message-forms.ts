@@ -1,11 +1,10 @@
 // The ways in which messages are printed.
 import { isatty } from "node:tty";
-import { type MessageData, messageData } from "../com/tools/message-data.js";
-import type { Delivery } from "../manager/reading.js";
+import type { MessageData } from "../com/tools/message-data.js";
 import { printable } from "../model/errors.js";
 import { VARENUM } from "../model/variant.js";
 import type { Common } from "./commands/define.js";
-import { jsonLines, printableLines, propertyLines } from "./output.js";
+import { printableLines, propertyLines, toJson } from "./output.js";
 
 export interface FormOptions extends Common {
   readonly verbose?: boolean;
@@ -48,9 +47,47 @@ function rawBody({ Body, BodyEncoding, BodyType }: MessageData): Buffer {
   return Buffer.from(text.endsWith("\n") ? text : `${text}\n`);
 }
 
-export function render(deliveries: readonly Delivery[], options: FormOptions): string | Buffer {
-  const messages = deliveries.map((delivery) => messageData(delivery));
-  if (options.json) return jsonLines(messages);
+// These differ from message to message. Neighbours mostly share the rest.
+const OWN = ["LookupId", "Label", "Body", "BodyLength", "Id", "SentTime", "ArrivedTime", "TransactionId"];
+const WITHOUT_OWN = Object.fromEntries(OWN.map((name) => [name, undefined]));
+const MOST_BYTES_PER_CHARACTER = 3;
+
+/** Writing JSON is most of a receive's time, so the text of what neighbours share is reused. */
+function jsonMessages(messages: readonly MessageData[]): Buffer {
+  let bytes = Buffer.allocUnsafe(1024 * messages.length);
+  let end = 0;
+  let names: string[] = [];
+  let values: unknown[] = [];
+  let isOwn: boolean[] = [];
+  let shared = bytes;
+  for (const message of messages) {
+    let same = 0;
+    let all = 0;
+    for (const name in message) {
+      if (name === names[all] && (isOwn[all] || message[name as keyof MessageData] === values[all])) same++;
+      all++;
+    }
+    if (same !== all || all !== names.length) {
+      names = Object.keys(message);
+      values = Object.values(message);
+      isOwn = names.map((name) => OWN.includes(name));
+      shared = Buffer.from(`${toJson({ ...message, ...WITHOUT_OWN }).slice(1)}\n`);
+    }
+    const { LookupId, Label, Body, BodyLength, Id, SentTime, ArrivedTime, TransactionId } = message;
+    const own =
+      `{"LookupId":"${LookupId}","Label":${toJson(Label)},"Body":${toJson(Body)},"BodyLength":${BodyLength},"Id":"${Id}",` +
+      `"SentTime":"${SentTime}","ArrivedTime":"${ArrivedTime}",${TransactionId ? `"TransactionId":"${TransactionId}",` : ""}`;
+    const needed = end + MOST_BYTES_PER_CHARACTER * own.length + shared.length;
+    if (needed > bytes.length) bytes = Buffer.concat([bytes.subarray(0, end)], 2 * needed);
+    end += bytes.write(own, end);
+    bytes.set(shared, end);
+    end += shared.length;
+  }
+  return bytes.subarray(0, end);
+}
+
+export function render(messages: readonly MessageData[], options: FormOptions): string | Buffer {
+  if (options.json) return jsonMessages(messages);
   if (!options.bodyOnly) return messages.map(options.verbose ? verbose : brief).join("");
   const sealed = messages.find((message) => message.DestinationSymmetricKey);
   if (sealed) throw new Error(`The body of message ${sealed.LookupId} cannot be decrypted with this computer's keys.`);

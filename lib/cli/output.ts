@@ -22,11 +22,15 @@ export function syncIfFile(): void {
 
 // The control and text-direction characters that JSON.stringify leaves as they are.
 const UNESCAPED = /[\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
+const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
+
+export function toJson(value: unknown): string {
+  if (typeof value === "string" && !NEEDS_ESCAPE.test(value)) return `"${value}"`;
+  return JSON.stringify(value).replace(UNESCAPED, printable);
+}
 
 export function jsonLines(objects: readonly object[]): string {
-  let text = "";
-  for (const object of objects) text += `${JSON.stringify(object)}\n`;
-  return text.replace(UNESCAPED, printable);
+  return objects.map((object) => `${toJson(object)}\n`).join("");
 }
 
 /** Text that keeps its lines and tabs. */

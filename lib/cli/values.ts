@@ -6,7 +6,7 @@ export type Parser<T> = (text: string) => T;
 
 export function wholeNumber(min: number, max: number): Parser<number> {
   return (text) => {
-    const number = /^(-?\d+|0x[\da-f]+)$/i.test(text.trim()) ? Number(text) : Number.NaN;
+    const number = /^(-?\d+(\.0)?|0x[\da-f]+)$/i.test(text.trim()) ? Number(text) : Number.NaN;
     if (number >= min && number <= max) return number;
     throw new InvalidArgumentError(`It should be a whole number from ${min} to ${max}.`);
   };
@@ -28,7 +28,7 @@ export function oneOf(words: Readonly<Record<string, number>>): Parser<number> {
 const truth = oneOf({ true: 1, false: 0, yes: 1, no: 0, on: 1, off: 0 });
 export const flag: Parser<boolean> = (text) => truth(text) === 1;
 
-const NO_LIMIT = /^(-1|none|infinite)$/i;
+const NO_LIMIT = /^(-1(\.0)?|none|infinite)$/i;
 
 export const kilobytes: Parser<number> = (text) => (NO_LIMIT.test(text) ? -1 : wholeNumber(0, 2 ** 32 - 1)(text) | 0);
 

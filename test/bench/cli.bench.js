@@ -7,20 +7,21 @@ import { median, rate, report, seconds, sideBySide } from "./harness.js";
 import { inNewFolder, queueInfo, SEND, sendMany } from "./queues.js";
 
 const BIN = join(import.meta.dirname, "../../dist/cli/bin.js");
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+const SAMPLER = join(import.meta.dirname, "peak-memory.js");
 const ROUNDS = 3;
 
 /** Runs a shell line in the home, where `mqoa` is the command. Gives its output, and its peak memory in MB. */
-function shell(line) {
-  const script = `set -eo pipefail; mqoa() { "$NODE" --import '${PRINT_PEAK}' "$BIN" "$@"; }; ${line}`;
-  const env = { ...process.env, NODE: process.execPath, BIN };
+function shell(line, measuresMemory = false) {
+  const flags = measuresMemory ? '--import "$SAMPLER"' : "";
+  const script = `set -eo pipefail; mqoa() { "$NODE" ${flags} "$BIN" "$@"; }; ${line}`;
+  const env = { ...process.env, NODE: process.execPath, BIN, SAMPLER };
   const { status, stdout, stderr } = spawnSync("bash", ["-c", script], { env, cwd: env.MQOA_HOME, encoding: "utf8" });
   if (status !== 0) throw new Error(`${line} failed: ${stderr}`);
   return { output: stdout, peak: Number(stderr) / 1024 };
 }
 
-function expectCount(line, count) {
-  const { output, peak } = shell(line);
+function expectCount(line, count, measuresMemory) {
+  const { output, peak } = shell(line, measuresMemory);
   if (!new RegExp(`\\b${count}\\b`).test(output)) throw new Error(`${line} gave ${output}, not ${count}`);
   return peak;
 }
@@ -34,7 +35,7 @@ const STEPS = {
 };
 
 /** Each step's rate and peak memory, for `count` messages whose bodies take `bytes`. */
-function journey(count, bytes, transactional) {
+function journey(count, bytes, transactional, measuresMemory) {
   return inNewFolder(async (home) => {
     for (const name of ["q", "other"]) queueInfo(name).Create(transactional);
     shutdown();
@@ -44,7 +45,7 @@ function journey(count, bytes, transactional) {
     const figures = {};
     for (const [step, command] of Object.entries(STEPS)) {
       let peak;
-      figures[step] = { rate: await rate(count, () => (peak = expectCount(command, count))), peak };
+      figures[step] = { rate: await rate(count, () => (peak = expectCount(command, count, measuresMemory))), peak };
     }
     return figures;
   });
@@ -62,9 +63,9 @@ for (const [kind, transactional] of [
   }
 }
 
-const [small, large] = [await journey(2500, 65_536, false), await journey(10_000, 65_536, false)];
+const [small, large] = [await journey(2500, 65_536, false, true), await journey(10_000, 65_536, false, true)];
 for (const step of Object.keys(STEPS)) {
-  const work = `${step}, peak memory with 640 MB of bodies`;
+  const work = `${step}, peak private memory with 640 MB of bodies`;
   report({
     work,
     unit: " MB",

@@ -67,7 +67,7 @@ describe("mqoa apply", () => {
     const queue = create("q", { Label: "kept", Quota: 5 });
     create("other");
     send(queue, "a");
-    expect(json("apply -", { input: "Queues: [{ Name: Q, Quota: none }]" })).to.deep.equal([
+    expect(json("apply -", { input: "Queues: [{ Name: ' Q ', Quota: none, JournalQuota: -1.0 }]" })).to.deep.equal([
       { Action: "update", Name: "Q", Changes: { Quota: -1 } },
     ]);
     expect(info(queue.FormatName)).to.include({ Label: "kept", Quota: -1 });

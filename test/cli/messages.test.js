@@ -126,6 +126,14 @@ describe("the commands that read", () => {
     expect(contents(copies).map((each) => each.TypedBody)).to.deep.equal(contents(queue).map((each) => each.TypedBody));
   });
 
+  it("prints each message's own properties, whatever its neighbours have", () => {
+    const queue = create();
+    const Extension = Buffer.from([1]);
+    for (const each of [{}, { Extension }, {}, { Trace: 1 }, { Trace: 1, AppSpecific: 2 }, { Body: 5 }])
+      send(queue, each);
+    expect(json("peek q --all")).to.have.length(6).and.to.deep.equal(json("search q"));
+  });
+
   it("writes a byte array as it is with --body-only", () => {
     const Body = Buffer.from([0, 27, 255, 10]);
     send(create(), { Body });

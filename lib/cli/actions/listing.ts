@@ -1,9 +1,12 @@
 // list and show.
 import { getDistributionList } from "../../com/distribution-lists.js";
 import { currentManager } from "../../com/home.js";
-import { toolName } from "../../com/tools/names.js";
+import { shortName, toolName } from "../../com/tools/names.js";
 import { type Depth, overview, type QueueSummary } from "../../com/tools/overview.js";
-import { queueData } from "../../com/tools/queue-data.js";
+import { queueData, statusData } from "../../com/tools/queue-data.js";
+import { XACT_STATUS } from "../../model/constants.js";
+import { hasCode } from "../../model/errors.js";
+import { parsePathName } from "../../model/path-name.js";
 import type { Common } from "../commands/define.js";
 import { type Columns, printProperties, printRows } from "../output.js";
 
@@ -13,13 +16,13 @@ const UNITS = [
   ["m", 60],
 ] as const;
 
-function age({ MessageCount, OldestAge }: Depth): string {
-  if (MessageCount === 0) return "-";
+function age({ MessageCount, OldestAge }: Row): string {
+  if (MessageCount === 0 || OldestAge === undefined) return "-";
   const [unit, seconds] = UNITS.find(([, size]) => OldestAge >= 2 * size) ?? ["s", 1];
   return `${Math.floor(OldestAge / seconds)}${unit}`;
 }
 
-type Row = Depth & Partial<QueueSummary>;
+type Row = Omit<Depth, "OldestAge"> & Partial<QueueSummary>;
 
 const COLUMNS: Columns<Row> = {
   NAME: (row) => row.Name,
@@ -45,12 +48,32 @@ function matches(name: string, pattern: string): boolean {
   return name.startsWith(first) && name.slice(at).endsWith(last);
 }
 
-function print(queues: QueueSummary[], options: Common): Promise<void> {
+function print(queues: Row[], options: Common): Promise<void> {
   const rows: Row[] = options.json ? queues : queues.flatMap((queue) => [queue, ...(queue.Subqueues ?? [])]);
   return printRows(options, rows, COLUMNS);
 }
 
+/** Another computer tells of its private queues one by one, and not of their ages. */
+function remoteQueues(computer: string, pattern: string): Row[] {
+  const administration = currentManager().administration(computer);
+  return administration.privateQueues().flatMap((PathName) => {
+    const name = shortName(true, parsePathName(PathName).name);
+    if (!matches(name, pattern)) return [];
+    try {
+      const status = administration.queueStatus({ form: "path", text: PathName });
+      if (!status) return [];
+      const IsTransactional = status.transactional === XACT_STATUS.MQ_XACT_STATUS_XACT;
+      return { Name: `//${computer}/${name}`, Kind: "private", PathName, IsTransactional, ...statusData(status) };
+    } catch (error) {
+      if (hasCode(error, "MQ_ERROR_ACCESS_DENIED")) return [];
+      throw error;
+    }
+  });
+}
+
 export async function list(pattern: string | undefined, options: Common): Promise<void> {
+  const [, computer, rest = ""] = /^\/\/([^/]+)\/?(.*)$/s.exec(pattern ?? "") ?? [];
+  if (computer) return print(remoteQueues(computer, rest.toLowerCase()), options);
   const queues = await overview(currentManager());
   const wanted = pattern?.toLowerCase();
   await print(wanted ? queues.filter(({ Name }) => matches(Name.toLowerCase(), wanted)) : queues, options);

@@ -2,12 +2,11 @@
 import { setImmediate } from "node:timers/promises";
 import { currentManager } from "../../com/home.js";
 import { pageOf } from "../../com/tools/browse.js";
-import type { MessageData } from "../../com/tools/message-data.js";
+import { type MessageData, messageData } from "../../com/tools/message-data.js";
 import { OpenQueue } from "../../com/tools/open-queue.js";
 import { keyOf } from "../../manager/lookup-id.js";
 import type { Delivery, ReadRequest } from "../../manager/reading.js";
 import { Transaction } from "../../manager/transaction.js";
-import { decodeRecord } from "../../model/record.js";
 import { BEFORE_FIRST } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import { type FormOptions, localTime, preview, render } from "../message-forms.js";
@@ -23,8 +22,8 @@ interface Options extends FormOptions {
   readonly timeout?: number;
 }
 
-const BATCH_MESSAGES = 512;
-const BATCH_BYTES = 256 * 1024;
+const BATCH_MESSAGES = 1024;
+const BATCH_BYTES = 512 * 1024;
 
 function wantedBy({ count, all, follow }: Options): number {
   return count ?? (all || follow ? Number.POSITIVE_INFINITY : 1);
@@ -57,8 +56,9 @@ export async function receive(name: string, options: Options): Promise<void> {
   let received = 0;
 
   const handOver = async (batch: readonly Delivery[], transaction: Transaction): Promise<void> => {
-    await write(render(batch, options));
-    if (batch.some(({ bytes }) => decodeRecord(bytes).delivery !== 0)) syncIfFile();
+    const messages = batch.map((delivery) => messageData(delivery));
+    await write(render(messages, options));
+    if (messages.some(({ Delivery }) => Delivery !== 0)) syncIfFile();
     transaction.commit();
     received += batch.length;
   };
@@ -102,7 +102,7 @@ export async function peek(name: string, options: Options): Promise<void> {
     if (!last) break;
     await write(
       render(
-        batch.map((delivery) => queue.readable(delivery)),
+        batch.map((delivery) => messageData(queue.readable(delivery))),
         options,
       ),
     );

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { currentManager } from "../../com/home.js";
+import { messageData } from "../../com/tools/message-data.js";
 import { OpenQueue } from "../../com/tools/open-queue.js";
 import { bandStart, sequenceOf } from "../../manager/lookup-id.js";
 import type { Delivery } from "../../manager/reading.js";
@@ -47,7 +48,7 @@ export async function tail(name: string, options: FormOptions & { count: number;
   const print = (batch: readonly Delivery[]): Promise<void> =>
     write(
       render(
-        batch.map((each) => queue.readable(each)),
+        batch.map((each) => messageData(queue.readable(each))),
         options,
       ),
     );

@@ -2,14 +2,9 @@
 // computer may have stored the message already, so those that can have been sent must keep their numbers.
 import { roleOf } from "../../manager/queue-ids.js";
 import { WINDOW_MESSAGES } from "../../net/limits.js";
+import { STREAMS, type StoredStream } from "../../net/outgoing/stream.js";
 import { BEFORE_FIRST, type Key, type QueueId, type Store } from "../../store/store.js";
 import type { ExportedEntry } from "./format.js";
-
-interface StoredStream {
-  readonly id: string;
-  readonly firstKey: Key | null;
-  readonly carried?: readonly (readonly [Key, number])[];
-}
 
 const MOST_IN_FLIGHT = 4 * WINDOW_MESSAGES;
 
@@ -40,19 +35,18 @@ export class StreamNumbers {
 
   /** A row's value as the new store needs it. All entries must be in the store by now. */
   rewrite(table: string, rowKey: string, value: string): string {
-    if (table !== "outgoing.stream") return value;
-    const { id, firstKey, carried }: StoredStream = JSON.parse(value);
+    if (table !== STREAMS.name) return value;
+    const { id, firstKey, lastKey, carried }: StoredStream = JSON.parse(value);
     if (firstKey === null) return value;
     const oldKeys = this.#oldKeys.get(Number(rowKey)) ?? [];
     const earlier = new Map(carried);
-    const numbers = this.#newKeys(Number(rowKey), oldKeys.length).map((key, index): [Key, number] => {
+    const numbers = this.#newKeys(Number(rowKey), oldKeys.length).flatMap((key, index): [Key, number][] => {
       const oldKey = oldKeys[index] ?? 0;
-      return [key, earlier.get(oldKey) ?? oldKey - firstKey + 1];
+      const number = earlier.get(oldKey) ?? (oldKey >= firstKey && oldKey <= lastKey ? oldKey - firstKey + 1 : null);
+      return number === null ? [] : [[key, number]];
     });
-    const last = numbers.at(-1);
-    const stream: StoredStream = last
-      ? { id, firstKey: last[0] - last[1] + 1, carried: numbers }
-      : { id, firstKey: null };
+    // With no key counted as sent, the other messages get a new stream.
+    const stream: StoredStream = { id, firstKey, lastKey: 0, carried: numbers };
     return JSON.stringify(stream);
   }
 }

@@ -33,7 +33,7 @@ export function settingsData({ record, computer, formatName }: QueueDescription)
   };
 }
 
-function statusData({ formatName, messages, journal, outgoing }: QueueStatus) {
+export function statusData({ formatName, messages, journal, outgoing }: QueueStatus) {
   return {
     FormatName: formatName,
     MessageCount: messages.count,
