@@ -209,7 +209,7 @@ export class MSMQMessage extends MessageSecurity {
     this[STATE].sent = message;
   }
 
-  /** Send, without blocking the event loop. Calls take effect in their order. A signal counts only before the call. */
+  /** Send, without blocking the event loop. Such calls take effect in their order. A signal counts only before the call. */
   SendAsync(DestinationQueue: SendTarget, Transaction?: TransactionArgument, Signal?: AbortSignal): Promise<void>;
   SendAsync(named: Transacted & Cancellable & { DestinationQueue: SendTarget }): Promise<void>;
   async SendAsync(...given: unknown[]): Promise<void> {

@@ -18,6 +18,7 @@ import { Queues } from "./queues.js";
 import type { RemoteAccess, RemoteComputer } from "./remote-access.js";
 import { Resolver } from "./resolver.js";
 import { Routes } from "./routes.js";
+import { SendOrder } from "./send-order.js";
 import { DISCONNECTED } from "./transfer-status.js";
 
 // A program that only sends loads no database, XML or certificate code.
@@ -45,6 +46,7 @@ export class QueueManager {
   readonly routes = new Routes(this);
   readonly queues = new Queues(this);
   readonly domain = new Domain(this);
+  readonly sendOrder = new SendOrder(this);
   readonly handles: Handles;
   readonly chores: Chores;
   readonly #remoteAccess: RemoteAccess | undefined;

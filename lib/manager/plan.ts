@@ -134,7 +134,7 @@ export function entryFor(queue: QueueId, message: Message, expiresAt: number, pl
 
 export type Decision = (plan: Plan) => void;
 
-function decided(manager: QueueManager, decide: Decision, now: number, isFirstTry: boolean): Plan {
+export function decided(manager: QueueManager, decide: Decision, now: number, isFirstTry: boolean): Plan {
   for (;;) {
     const plan = new Plan(manager, now, isFirstTry);
     try {

@@ -8,7 +8,7 @@ import { requireRights } from "./access.js";
 import { LONGEST_TRANSIT } from "./acknowledgments.js";
 import type { QueueManager } from "./manager.js";
 import { dispatch, type Parcel } from "./parcel.js";
-import { commit, commitAsync, type Decision } from "./plan.js";
+import { commit, type Decision } from "./plan.js";
 import { needsProtection, Protection, type Signing } from "./protection.js";
 import { type QueueName, unsupportedName } from "./resolver.js";
 import type { Route } from "./routes.js";
@@ -66,7 +66,7 @@ export class Sender {
   /** Outside any transaction. Inside one, `send` does not wait. */
   sendAsync(message: Message, signing: Signing | null): Promise<unknown> {
     const now = this.#manager.enter();
-    return commitAsync(this.#manager, this.#dispatching(this.#pack(message, signing, null, now)), now);
+    return this.#manager.sendOrder.commit(this.#dispatching(this.#pack(message, signing, null, now)), now);
   }
 
   #dispatching(parcels: readonly Parcel[]): Decision {

@@ -202,12 +202,16 @@ export class Transaction {
     try {
       const manager = this.#startCommit();
       for (const participant of this.#participants) await participant.prepareAsync();
-      if (manager && !(await commitAsync(manager, this.#decide))) throw claimsLost();
+      if (manager && !(await this.#storeAsync(manager))) throw claimsLost();
     } catch (error) {
       this.#failCommit(error);
     }
     this.#forget();
     if (this.#participants.length > 0) await Promise.all(this.#participants.map((each) => each.commitAsync()));
+  }
+
+  #storeAsync(manager: QueueManager): Promise<boolean> {
+    return this.#parcels.length > 0 ? manager.sendOrder.commit(this.#decide) : commitAsync(manager, this.#decide);
   }
 
   #failCommit(error: unknown): never {
