@@ -13,7 +13,7 @@ import { scratch } from "./harness.js";
 const RABBITMQ = "/usr/lib/rabbitmq/bin/rabbitmq-server";
 const NATS = ["/usr/sbin/nats-server", "/usr/bin/nats-server"].find(existsSync);
 
-// The brokers are in process groups of their own, which Ctrl-C does not reach.
+// So that the brokers and their folders are cleared away.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 async function freePort() {
@@ -24,15 +24,14 @@ async function freePort() {
   return port;
 }
 
-/** Gives a function that ends the program and its children. */
+/** Gives a function that ends the program. */
 function start(program, args, env) {
-  const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: "ignore", detached: true });
-  const kill = () => child.exitCode ?? process.kill(-child.pid, "SIGKILL");
+  const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: "ignore" });
+  const kill = () => child.kill("SIGKILL");
   process.on("exit", kill);
   return async () => {
     process.off("exit", kill);
-    kill();
-    await once(child, "exit");
+    if (kill()) await once(child, "exit");
   };
 }
 
@@ -53,6 +52,8 @@ export async function startRabbitMq(width) {
   const stopEpmd = start("epmd", ["-address", "127.0.0.1", "-port", epmdPort]);
   const stopBroker = start(RABBITMQ, [], {
     HOME: folder,
+    // Makes the script become the broker, so that one signal ends it.
+    RUNNING_UNDER_SYSTEMD: "true",
     ERL_EPMD_PORT: epmdPort,
     RABBITMQ_NODENAME: "bench@localhost",
     RABBITMQ_NODE_IP_ADDRESS: "127.0.0.1",
