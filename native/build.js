@@ -23,12 +23,16 @@ function cmake(out, ...options) {
   run("cmake-js", "compile", "-d", "native", "-O", out, `--CDNODE_ADDON_API_DIR=${headers}`, ...options);
 }
 
+/** Tried in another process, since an addon for another system can crash the one that loads it. */
+function prebuiltLoads() {
+  return spawnSync(process.execPath, ["--require", prebuilt, "--eval", "0"]).status === 0;
+}
+
 const ways = {
   install() {
     // In a checkout, the prebuilt addon may be older than the source.
     const isPacked = !existsSync(join(root, "lib"));
-    if (isPacked && spawnSync(process.execPath, [prebuilt]).status === 0) return;
-    run("node-gyp", "rebuild");
+    if (!isPacked || !prebuiltLoads()) run("node-gyp", "rebuild");
   },
   /** Brings the addon up to date, and puts it where a tarball carries it. */
   prebuild() {

@@ -13,4 +13,4 @@ const seen = new Dictionary();
 seen.Add("body", String((await queue.ReceiveAsync())?.Body));
 // @ts-expect-error The types are real ones: a label is no number.
 message.Label satisfies number;
-console.log(`${seen.Item("body")}, then ${queue.PeekFirstByLookupId()}`);
+console.log(`${String(seen.Item("body"))}, then ${queue.PeekFirstByLookupId()}`);
