@@ -2,7 +2,7 @@
 // Fails unless memory, descriptors, threads and disk stay flat once the first quarter of the run has warmed things up.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -11,9 +11,10 @@ import { median, scratch } from "./harness.js";
 import { prepareWork } from "./soak-work.js";
 
 const DURATION_MS = Number(process.argv[2] ?? 20) * 60_000;
-const SAMPLE_MS = DURATION_MS / 240;
+const SAMPLE_MS = DURATION_MS / 120;
 const SHARE_OF_A_CORE = 0.2;
 const MS_PER_CLOCK_TICK = 10;
+const WARNING = 40;
 const MB = 1024 * 1024;
 /** By how much a figure's median may rise from the second quarter to the last. The disk moves a segment at a time. */
 const ALLOWED_RISE = { "memory, MB": 10, "heap, MB": 1, mappings: 30, descriptors: 2, threads: 0, "disk, MB": 4 };
@@ -38,17 +39,29 @@ function start(settings, ...args) {
 
 const METRICS_TOKEN = "the-soak's-metrics-token";
 
+/** Makes a service log its live heap on a signal. Resident memory alone would hide a small leak. */
+const HEAP_PROBE = `process.on("SIGUSR2", () => {
+  gc();
+  console.log(JSON.stringify({ msg: "heap", bytes: process.memoryUsage().heapUsed }));
+});`;
+
 async function serve(settings, ...options) {
-  const command = [join(import.meta.dirname, "../../dist/cli/bin.js"), "serve", "--http-port=off"];
+  const probe = ["--expose-gc", `--import=data:text/javascript,${encodeURIComponent(HEAP_PROBE)}`];
+  const command = [...probe, join(import.meta.dirname, "../../dist/cli/bin.js"), "serve", "--http-port=off"];
   const withToken = { ...settings, MQOA_METRICS_TOKEN: METRICS_TOKEN };
   const { pid, stdout } = start(withToken, ...command, "--tcp-port=0", "--console-port=0", ...options);
-  return await new Promise((resolve) =>
-    createInterface({ input: stdout }).on("line", (line) => {
-      const { msg, level, ports, partPorts } = JSON.parse(line);
-      if (msg === "listening") resolve({ pid, ...ports, ...partPorts });
-      else if (level >= 40) console.error(line);
-    }),
-  );
+  const log = new EventEmitter();
+  createInterface({ input: stdout }).on("line", (line) => {
+    const entry = JSON.parse(line);
+    if (entry.level >= WARNING) console.error(line);
+    else log.emit(entry.msg, entry);
+  });
+  const [{ ports, partPorts }] = await once(log, "listening");
+  const heapBytes = async () => {
+    process.kill(pid, "SIGUSR2");
+    return (await once(log, "heap"))[0].bytes;
+  };
+  return { pid, heapBytes, ...ports, ...partPorts };
 }
 
 const FAR_READER = `
@@ -99,6 +112,8 @@ async function sample() {
   assert.equal(metrics.status, 200, await metrics.text());
   globalThis.gc();
   record("program", "heap, MB", process.memoryUsage().heapUsed / MB);
+  record("service", "heap, MB", (await nearService.heapBytes()) / MB);
+  record("far service", "heap, MB", (await farService.heapBytes()) / MB);
   for (const [whose, pid] of Object.entries(PIDS)) {
     record(whose, "memory, MB", /RssAnon:\s*(\d+)/.exec(readProc(pid, "status"))[1] / 1024);
     record(whose, "mappings", readProc(pid, "maps").split("\n").length);
@@ -110,7 +125,7 @@ async function sample() {
 
   const samples = series.get("home: disk, MB").values.length;
   const inMegabytes = [...series].filter(([name]) => name.endsWith("MB"));
-  if (samples % 12 === 0)
+  if (samples % 6 === 0)
     console.error(inMegabytes.map(([name, { values }]) => `${name} ${values.at(-1).toFixed(1)}`).join("; "));
 }
 
