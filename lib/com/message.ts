@@ -163,6 +163,17 @@ export class MSMQMessage extends MessageSecurity {
     return read && envelope ? currentManager().srmp.buildCompoundMessage(read, envelope) : Buffer.alloc(0);
   }
 
+  /** An object from a getter that has since been given another name counts as set. */
+  #adoptRenamed({ admin, response, responseDestination }: Links): void {
+    const { adminQueue, responseQueue, extras } = this[STATE].current;
+    if (admin && admin.FormatName !== adminQueue) this.#set = { admin, ...this.#set };
+    if (this.#hasOwnResponse) return;
+    if (response && response.FormatName !== responseQueue) this.#set = { ...this.#set, response };
+    if (responseDestination && responseDestination.FormatName !== (extras.responseDestination ?? responseQueue)) {
+      this.#set = { ...this.#set, responseDestination };
+    }
+  }
+
   #link(message: Message, manager: QueueManager, { admin, response, responseDestination }: Links): void {
     if (admin !== undefined)
       message.adminQueue = admin ? MSMQQueueInfo.nameInMessages(admin, manager, "AdminQueueInfo") : "";
@@ -190,6 +201,7 @@ export class MSMQMessage extends MessageSecurity {
   #outgoing(manager: QueueManager, isHeld: boolean): Message {
     const state = this[STATE];
     const message = { ...state.draft };
+    if (this.#made) this.#adoptRenamed(this.#made);
     if (this.#set) this.#link(message, manager, this.#set);
     if (isHeld) message.body = state.lendBody();
     return message;

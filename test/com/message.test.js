@@ -189,6 +189,18 @@ describe("MSMQMessage", () => {
     expect(new Set([Id, same.Id, changed.Id].map((id) => id.toString("hex"))).size).to.equal(3);
   });
 
+  it("sends a read message with the queue objects that were renamed in place", () => {
+    const [first, second, target] = [create("first"), create("second"), create("target")];
+    for (const property of ["AdminQueueInfo", "ResponseQueueInfo", "ResponseDestination"]) {
+      const read = roundTrip({ AdminQueueInfo: first, ResponseQueueInfo: first });
+      read[property].PathName = second.PathName;
+      read.Send(open(target, SEND));
+    }
+    const isSecond = ({ FormatName }) => FormatName === second.FormatName;
+    const renamed = contents(target).map((each) => [each.AdminQueueInfo, each.ResponseQueueInfo].map(isSecond).join());
+    expect(renamed).to.eql(["true,false", "false,true", "false,true"]);
+  });
+
   it("sends a dead letter again as a normal message", () => {
     const queue = create("q", { transactional: true });
     send(queue, { Label: "a", Journal: mq.MQMSG_DEADLETTER });
