@@ -98,7 +98,7 @@ describe("who may read another computer's queue", () => {
       expect(mqoa(office, `remote login --address ${address}`, ticket).stdout).to.include("billing as app");
       expect(office.open(ORDERS, MQ_RECEIVE_ACCESS).Receive(NOW).Label).to.equal("a");
 
-      const saved = join(office.home, "keys/logins/billing.ticket");
+      const saved = join(office.manager.settings.keysFolder, "logins/billing.ticket");
       expect(statSync(saved).mode & 0o077).to.equal(0);
       const container = site.network.computer("container", { MQOA_TICKETS: readFileSync(saved, "utf8") });
       expect(container.open(ORDERS, MQ_PEEK_ACCESS).Peek(NOW).Label).to.equal("b");

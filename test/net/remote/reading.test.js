@@ -87,9 +87,12 @@ describe("reading another computer's queue", () => {
 
   it("lets SIGINT end a blocking wait in a program that listens for it, and the program exit", async () => {
     const site = await start();
-    site.put("a");
+    // Node leaves SIGINT unhandled for a moment as such a wait begins, so the program says when it has begun.
     const program = `
+      import { writeSync } from "node:fs";
       import { MSMQQueueInfo } from "mqoa";
+      const { wait } = Atomics;
+      Atomics.wait = (...args) => (args.length === 3 && writeSync(1, "waiting\\n"), wait(...args));
       process.on("SIGINT", () => {});
       const queue = Object.assign(new MSMQQueueInfo(), { FormatName: ${JSON.stringify(ORDERS)} }).Open(1, 0);
       try { for (;;) console.log(queue.Receive().Label); } catch (error) { console.log(error.code); }`;
@@ -97,10 +100,12 @@ describe("reading another computer's queue", () => {
     site.network.atClose(() => child.kill("SIGKILL"));
     let output = "";
     child.stdout.on("data", (text) => (output += text));
-    await until(() => output === "a\n");
-    await until(() => output.includes("MQ_") || !child.kill("SIGINT"));
-    await until(() => child.exitCode !== null || child.signalCode);
-    expect(output).to.equal("a\nMQ_ERROR_OPERATION_CANCELLED\n");
+    await until(() => output === "waiting\n");
+    site.put("a");
+    await until(() => output === "waiting\na\nwaiting\n");
+    child.kill("SIGINT");
+    expect(await once(child, "close")).to.eql([0, null]);
+    expect(output).to.match(/waiting\nMQ_ERROR_OPERATION_CANCELLED\n$/);
   });
 
   it("applies share modes across computers (OPEN-5)", async () => {
