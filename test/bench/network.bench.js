@@ -88,13 +88,13 @@ try {
   await serve(alpha, "--peer", beta.asPeer());
   const [express, transactional, srmp] = [route("binary", false), route("binary", true), route("SRMP", false)];
 
-  await compare("Express, binary protocol, 256 B", express.endToEnd(150_000, SMALL), unsynced(40_000, SMALL), 2);
-  await compare("Express, binary protocol, 64 KB", express.endToEnd(3000, LARGE), unsynced(3000, LARGE));
+  await compare("Express, binary protocol, 256 B", express.endToEnd(100_000, SMALL), unsynced(30_000, SMALL), 2);
+  await compare("Express, binary protocol, 64 KB", express.endToEnd(2000, LARGE), unsynced(2000, LARGE));
   const persistent = { "RabbitMQ, persistent": through(rabbit, 20_000, SMALL, true) };
   await compare("Transactional, binary protocol, 256 B", transactional.endToEnd(50_000, SMALL), persistent, 2);
   const bareServer = { "bare Node HTTP server": () => postToBareServer(30_000) };
   await compare("Express, SRMP, 256 B", srmp.endToEnd(20_000, SMALL), bareServer, 0.5);
-  await compare("A backlog between the services, binary protocol", express.backlog(150_000, SMALL), {});
+  await compare("A backlog between the services, binary protocol", express.backlog(100_000, SMALL), {});
   await compare("A backlog between the services, SRMP", srmp.backlog(20_000, SMALL), {});
 } finally {
   await Promise.all([network.close(), rabbit?.stop(), nats?.stop()]);
