@@ -10,7 +10,7 @@ import { type Guid, NULL_GUID, parseGuid } from "../model/guid.js";
 import { AddressRanges, type Listener, parseListener, parsePeers, THIS_HOST, withoutBrackets } from "./addresses.js";
 import { RETURN_ADDRESSES } from "./return-addresses.js";
 import { DEFAULT_PORTS, type Protocol } from "./transport/greeting.js";
-import type { Endpoint } from "./transport/transport.js";
+import { type Endpoint, hostAndPort } from "./transport/transport.js";
 
 export interface PeerOptions {
   readonly allow: readonly string[];
@@ -42,6 +42,8 @@ export class Peers {
   /** The addresses of each host that is configured or in the directory. */
   #knownHosts = new Map<string, KnownHost>();
   #knownAddresses = new Set<string>();
+  /** The directory's other computers, as last read. */
+  #lastComputers: readonly Computer[] = [];
 
   constructor(
     private readonly manager: QueueManager,
@@ -61,6 +63,7 @@ export class Peers {
     await this.#lookUpAll(listeners, new Map(this.#knownHosts));
     if (!this.manager.isDomain) return;
     const others = this.manager.directory.computers().filter(({ guid }) => guid !== this.manager.computer.guid);
+    this.#lastComputers = others;
     await this.#lookUpAll([...listeners, ...others.flatMap(listenersOf)], new Map());
   }
 
@@ -120,11 +123,12 @@ export class Peers {
     if (parseGuid(computer)) throw new Error(`no ${protocol} endpoint is known for the computer ${computer}`);
     const endpoint = await at(listeners[0]?.host ?? computer, target.port ?? DEFAULT_PORTS[protocol], !target.port);
     const { address } = endpoint;
+    const isAllowed = this.#allowed.has(address) || (this.allows(address) && endpoint.port === DEFAULT_PORTS[protocol]);
     // What listens only on loopback is out of other computers' reach, and their messages must not change that.
-    if (!forReports || (this.allows(address) && !(this.options.isExposed && THIS_HOST.has(address)))) return endpoint;
+    if (!forReports || (isAllowed && !(this.options.isExposed && THIS_HOST.has(address)))) return endpoint;
     return {
       messageClass: MQMSG_CLASS_NACK_ACCESS_DENIED,
-      reason: `acknowledgments go only to allowed peers, and ${address} is not one`,
+      reason: `acknowledgments go only to allowed peers, and ${hostAndPort(address, endpoint.port)} is not one`,
     };
   }
 
@@ -155,9 +159,10 @@ export class Peers {
       const { directory } = this.manager;
       return parseGuid(computer) ? directory.computer(computer) : directory.computerNamed(computer);
     } catch (error) {
-      // Direct names work while the directory is down (MODE-5).
-      if (hasCode(error, "MQ_ERROR_NO_DS")) return null;
-      throw error;
+      if (!hasCode(error, "MQ_ERROR_NO_DS")) throw error;
+      // Direct names work while the directory is down (MODE-5), and must not come to mean another port.
+      const called = (text: string) => this.#lastComputers.find(({ guid, name }) => text === guid || text === name);
+      return called(computer) ?? called(computer.replace(/\..*/s, "")) ?? null;
     }
   }
 }

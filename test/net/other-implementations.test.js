@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "chai";
 import { afterEach, before, describe, it } from "mocha";
 import * as mq from "mqoa";
 import { idBytes } from "../../dist/model/guid.js";
+import { Writer } from "../../dist/store/local/writer.js";
 import { entityOf, hexCapture, httpCapture, needCaptures } from "../wire/helpers.js";
 import { MQOA, NAMES, Network, until } from "./computers.js";
 import { BinaryPeer, connected, post, STRANGER, srmpServer, strangersMessage } from "./stand-ins.js";
@@ -288,6 +289,36 @@ describe("an SRMP peer that is not mqoa", () => {
     const message = strangersMessage({ ...ORDER_ACK, destination: `DIRECT=${receiptsTo}` });
     await post(alpha.ports.http, { message, receipt: posts[1].position });
     await until(() => alpha.count(ORDERS) === 0);
+  });
+
+  it("gets no answer and no receipt until its message is on disk", async () => {
+    const [beta, server] = [network.computer("beta"), srmpServer()];
+    beta.create("private$\\orders", { transactional: true });
+    await beta.serve();
+    const windows = `http://127.0.0.1:${await network.listen(server)}/msmq`;
+    const { flush } = Writer.prototype;
+    const disk = new EventEmitter();
+    const isFree = once(disk, "free");
+    Writer.prototype.flush = function () {
+      return isFree.then(() => flush.call(this));
+    };
+    let status;
+    try {
+      post(beta.ports.http, {
+        message: strangersMessage({ transaction: 1, delivery: 1 }),
+        position: { machine: STRANGER, id: 7n, number: 1, previous: 0 },
+        receiptsTo: `${windows}/private$/order_queue$`,
+      }).then((answer) => (status = answer));
+      await until(() => beta.count("private$\\orders") === 1);
+      // An express message needs no sync, and the receipt has had a head start on it.
+      beta.send(`DIRECT=${windows}/later`);
+      await until(() => beta.count(`DIRECT=${windows}/later`) === 0);
+      expect([status, server.posts.map(({ url }) => url)]).to.deep.equal([undefined, ["/msmq/later"]]);
+    } finally {
+      Writer.prototype.flush = flush;
+      disk.emit("free");
+    }
+    await until(() => status === 200 && server.posts.some(({ receipt }) => receipt));
   });
 
   it("gets 400 for a missing queue, and its receipts although its name is in no DNS", async () => {

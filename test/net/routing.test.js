@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { after, afterEach, before, describe, it } from "mocha";
 import * as mq from "mqoa";
+import { parseFormatName } from "../../dist/model/format-name.js";
+import { Peers } from "../../dist/net/peers.js";
 import { clusterOrSkip } from "../support/postgres.js";
 import { MQOA, NAMES, Network, until } from "./computers.js";
 
@@ -104,6 +106,18 @@ describe("computers that share a PostgreSQL server", () => {
       expect((await beta.receive("orders"))[0]).to.include({ Label, Body: "x", IsAuthenticated2: true });
       await service.stop();
     }
+  });
+
+  it("keeps to a direct name's known port while the directory is down (MODE-5)", async () => {
+    const settings = { MQOA_DIRECTORY: cluster.fresh() };
+    const [alpha, beta] = [network.computer("alpha", settings), network.computer("beta", settings)];
+    await alpha.serve();
+    const peers = new Peers(beta.manager, { allow: [], peers: [], multicastTo: [], isExposed: false });
+    await peers.refresh();
+    // A disconnected computer gets MQ_ERROR_NO_DS, as in an outage.
+    beta.run(() => new mq.MSMQApplication().Disconnect());
+    const endpoint = await peers.endpointFor(parseFormatName(NAMES.SRMP("alpha", "orders")), false, 0);
+    expect(endpoint).to.include({ port: alpha.ports.http, machine: alpha.manager.computer.guid });
   });
 
   it("sends from a store in PostgreSQL and into one", async () => {

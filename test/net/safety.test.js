@@ -64,6 +64,15 @@ describe("a service's defences", () => {
     expect(await wayTo("gamma")).to.include({ address: "127.0.0.9", port: 1880 });
   });
 
+  it("lets no acknowledgment choose a port of a peer that is known for another protocol", async () => {
+    const options = { allow: [], peers: ["gamma=tcp://127.0.0.9"], multicastTo: [], isExposed: false };
+    const peers = new Peers(network.computer("beta").manager, options);
+    await peers.refresh();
+    const wayTo = (authority) => peers.endpointFor(parseFormatName(`DIRECT=HTTP://${authority}/msmq/q`), true, 0);
+    for (const host of ["gamma", "127.0.0.9"]) expect(await wayTo(`${host}:5432`), host).to.have.property("reason");
+    expect(await wayTo("gamma")).to.include({ address: "127.0.0.9", port: 80 });
+  });
+
   it("lets senders bring about only so many outgoing queues", async () => {
     const beta = await serving();
     const { store } = beta.manager;

@@ -161,8 +161,8 @@ export class Delivery implements LinkEvents {
     }
     if (packets.length === 0) return;
     if (this.#previousNumber > 0) await this.errand.stream.noteSent(this.#previousNumber);
-    // The peer must not see a message, or its number, that a power cut here could take back.
-    if (entries.some(({ durable }) => durable)) await this.context.manager.store.flush();
+    // The peer must not see a message, a number or a receipt that a power cut here could take back.
+    if (packets.some(({ message, receipt }) => message.delivery || receipt)) await this.context.manager.store.flush();
     if (!this.#error) link.send(packets);
   }
 
