@@ -19,6 +19,24 @@ export function decodeText(bytes: Uint8Array, encoding = isUtf8(bytes) ? "utf-8"
   return library.legacyHookDecode(bytes, name);
 }
 
+/** Below this, chardet takes short Western texts for others. */
+const SURE_CONFIDENCE = 50;
+const LATIN = /^(ISO-8859-[129]|windows-125[02478])$/;
+
+/** A script or a module, whose user can name its encoding. */
+export function readCode(path: string, encoding?: string): string {
+  const bytes = readFileSync(path);
+  if (!encoding && !isUtf8(bytes)) {
+    const [best] = (require("chardet") as typeof import("chardet")).analyse(bytes);
+    if (best && best.confidence >= SURE_CONFIDENCE && !LATIN.test(best.name) && !best.name.startsWith("UTF")) {
+      throw new Error(
+        `${quote(path)} is neither UTF-8 nor Western text, and looks like ${best.name}. Give --encoding ${best.name}, or the code page that it was saved in.`,
+      );
+    }
+  }
+  return decodeText(bytes, encoding);
+}
+
 export function readSource(path: string, encoding?: string): string {
   return decodeText(readFileSync(path), encoding);
 }

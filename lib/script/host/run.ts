@@ -7,7 +7,7 @@ import { VbScriptEngine } from "../compiler/engine.js";
 import { toHresult, toVbError } from "../runtime/errors.js";
 import { retain } from "../runtime/lifetime.js";
 import type { Variant } from "../runtime/values.js";
-import { readSource } from "../source.js";
+import { readCode } from "../source.js";
 import { CreateObject, GetObject, registerProgId } from "./create-object.js";
 import { InputBox, MsgBox } from "./dialogs.js";
 import { lazily } from "./lazy.js";
@@ -55,7 +55,7 @@ function loadJob(file: string, jobId: string | undefined, encoding: string | und
   if (!existsSync(file)) throw new Error(`Can not find script file ${quote(file)}.`);
   if (extension === ".wsf") return wsf().readJob(file, jobId, encoding);
   const language = extension === ".js" ? "jscript" : "vbscript";
-  return { scripts: [{ language, file, source: readSource(file, encoding) }], objects: [], resources: new Map() };
+  return { scripts: [{ language, file, source: readCode(file, encoding) }], objects: [], resources: new Map() };
 }
 
 async function registerObjects(module: string): Promise<void> {

@@ -69,6 +69,17 @@ describe("script files as people save them", () => {
     it(form, () => expect(linesOf(bytes, { name: "TEST.VBS" })).to.deep.equal(["é€!"]));
   }
 
+  it("Chinese text without --encoding gets a message", () => {
+    const hex = "c8e7b9fbb6d3c1d0b2bbb4e6d4dad4f2b4b4bda8d2bbb8f6d0c2b5c4b6d3c1d0a3accffbcfa2d2d1beadb7a2cbcdb3c9b9a6";
+    const bytes = Buffer.concat([Buffer.from('WScript.Echo "'), Buffer.from(hex, "hex"), Buffer.from('"')]);
+    const { stdout, stderr, status } = run(bytes);
+    expect({ stdout, status }).to.deep.equal({ stdout: "", status: 1 });
+    expect(stderr).to.include("Give --encoding GB18030");
+    expect(linesOf(bytes, { flags: ["--encoding", "GB18030"] })).to.deep.equal([
+      "如果队列不存在则创建一个新的队列，消息已经发送成功",
+    ]);
+  });
+
   it("another code page, with --encoding", () => {
     const bytes = Buffer.from('WScript.Echo "\xb6\xa9\xb5\xa5"', "latin1");
     expect(linesOf(bytes, { flags: ["--encoding", "GBK"] })).to.deep.equal(["订单"]);

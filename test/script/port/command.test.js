@@ -34,6 +34,11 @@ describe("mqoa port", () => {
     ["absurd nesting", { "a.vbs": `x = ${"(".repeat(100_000)}` }, "nested more than 200 deep"],
     ["absurd size", { "a.vbs": " ".repeat(9 * 2 ** 20) }, "a.vbs: the file is larger than 8 MB"],
     ["a file that is not text", { "a.vbs": Buffer.from("x = 1", "utf16le") }, "give --encoding utf-16le"],
+    [
+      "Japanese text with no encoding named",
+      { "a.bas": Buffer.from("272083818362835a815b835782f09197904d82b582dc82b7", "hex") },
+      "Give --encoding Shift_JIS",
+    ],
     ["another kind of file", { "a.frx": "" }, "a.frx: only .vbs, .bas, .cls, .frm and .vbp"],
     ["a project with a file missing", { "a.vbp": "Module=M; m.bas" }, "m.bas: there is no such file"],
     ["two files of one name", { "a.bas": "", "A.cls": "" }, "would both become"],
