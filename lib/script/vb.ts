@@ -9,15 +9,16 @@ export { File, Folder } from "./host/files.js";
 export { WshEnvironment, WshNetwork, WshShell } from "./host/shell.js";
 export { TextStream } from "./host/text-stream.js";
 export { type EventHandlers, WindowsScriptHost, WScript, WshArguments, WshNamed, WshUnnamed } from "./host/wscript.js";
-export { copy, dim, each, element, redim, setElement } from "./runtime/arrays.js";
+export { copy, dim, each, element, redim, setElement, UNSIZED_BYTES } from "./runtime/arrays.js";
 export * from "./runtime/constants.js";
-export { isTrue } from "./runtime/convert.js";
+export { finite, isTrue } from "./runtime/convert.js";
 export { callDefault, getMember, scalar, setDefault, setMember } from "./runtime/dispatch.js";
 export { Err, resumeNext } from "./runtime/err.js";
 export { VbError } from "./runtime/errors.js";
 export { fromBody, toBody, toForeign } from "./runtime/foreign.js";
 export * from "./runtime/functions.js";
 export * from "./runtime/logic.js";
+export { propertyText } from "./runtime/members.js";
 export { add, concat, divide, intDivide, mod, multiply, negate, power, subtract } from "./runtime/operators.js";
 export { List, Match, VbRegExp } from "./runtime/regexp.js";
 export {

@@ -4,7 +4,7 @@ import { declareVariable } from "./declare.js";
 import { locate, translate } from "./expressions.js";
 import { fixedBounds, isPlainList, typeOf } from "./inference.js";
 import { assigned, defaultPlace, isUnsettled, pendingPlace } from "./members.js";
-import { findMember } from "./names.js";
+import { constantOf, findMember } from "./names.js";
 import { type Place, type Scope, type Value, vbFault } from "./scope.js";
 import type { Variable } from "./symbols.js";
 import { builtInType, join, LONG, listOf, present, sameType, type Type, VARIANT } from "./types.js";
@@ -71,6 +71,10 @@ export function allocation(scope: Scope, type: Type, bounds: readonly Bound[], o
     const uppers = bounds.map(({ upper }) => boxed(scope, translate(scope, upper)));
     const code = old ? scope.call("redim", old, "true", ...uppers) : scope.call("dim", ...uppers);
     return { code, type: { kind: "array", element: VARIANT, isList }, isFresh: true };
+  }
+  for (const { lower } of bounds) {
+    if (lower && !(Math.abs(Number(constantOf(scope, lower))) < 2 ** 29))
+      scope.project.learn(scope.project, "hasFarBounds");
   }
   const limits = bounds.map(({ lower, upper }) =>
     isList ? limit(upper) : `[${lower ? limit(lower) : base}, ${limit(upper)}]`,

@@ -36,9 +36,10 @@ export function breakTo(scope: Scope, target: Target): string {
 }
 
 function translated(scope: Scope, statement: Statement, isLast: boolean): string {
-  const { statement: outer, notes, inClosure, facts } = scope;
+  const { statement: outer, notes, unheld, inClosure, facts } = scope;
   scope.statement = statement;
   scope.notes = [];
+  scope.unheld = [];
   let code: string;
   try {
     code = statementCode(scope, statement, isLast);
@@ -47,9 +48,11 @@ function translated(scope: Scope, statement: Statement, isLast: boolean): string
     Object.assign(scope, { inClosure, facts });
     code = guarded(scope, () => failure(scope, statement, error));
   }
+  for (const message of scope.unheld) scope.note(message);
   code = lines(...new Set(scope.notes), code);
   scope.statement = outer;
   scope.notes = notes;
+  scope.unheld = unheld;
   return code;
 }
 

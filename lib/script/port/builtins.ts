@@ -5,8 +5,10 @@ import { inOrder, withoutTrailingOmissions } from "./calls.js";
 import { characterOf } from "./constants.js";
 import { boxed, CONVERTERS, convert, mayBeNull, scalar, text, truth } from "./convert.js";
 import { createObject } from "./creation.js";
+import { noteAssumption } from "./differences.js";
 import { translate, valuePlace } from "./expressions.js";
 import { libraryType } from "./library.js";
+import { checked, INDEX, negatedRange, rangeOf, SIZE } from "./overflow.js";
 import { type Place, type Scope, Untranslatable, type Value, vbFault } from "./scope.js";
 import { capitalized, literalCode, quote } from "./text.js";
 import { BOOLEAN, isNumber, LONG, PENDING, STRING, sameType, type Type, VARIANT } from "./types.js";
@@ -110,7 +112,8 @@ function shortcut(scope: Scope, { name }: BuiltIn, value: Value, exact: boolean)
   const character = characterOf(name, value.constant);
   if (character !== undefined)
     return { code: literalCode(character), type: STRING, constant: character, isNarrowed: true };
-  if (name === "Len" && type.kind === "string" && !type.orEmpty) return { code: `${code}.length`, type: LONG };
+  if (name === "Len" && type.kind === "string" && !type.orEmpty)
+    return { code: `${code}.length`, type: LONG, range: SIZE };
   if (name === "CVar") return { code: boxed(scope, value, exact), type: VARIANT };
   if (scope.unit.isScript) return undefined;
   const size = storageSizes[type.kind];
@@ -133,7 +136,11 @@ function sameKind(scope: Scope, { name }: BuiltIn, [value, ...rest]: Value[], ex
       isFresh: true,
     };
   }
-  const native = { Abs: "abs", Int: "floor", Fix: "trunc" }[name];
+  if (name === "Abs") {
+    const most = Math.max(rangeOf(value)[1], negatedRange(value)[1]);
+    return checked(scope, { code: `Math.abs(${value.code})`, type: value.type }, [0, most]);
+  }
+  const native = { Int: "floor", Fix: "trunc" }[name];
   return {
     code: native ? `Math.${native}(${value.code})` : scope.call(name, value.code, ...rest.map(({ code }) => code)),
     type: value.type,
@@ -153,10 +160,14 @@ function call(scope: Scope, builtIn: BuiltIn, args: readonly Argument[], isText:
     if (builtIn.type.kind === "variant") markEscape(scope, value);
     return inspects ? value : scalar(scope, value);
   });
+  const parameter = values[0]?.type.kind === "variant" ? values[0].variable?.parameter : undefined;
+  if (parameter?.optional && !parameter.defaultValue && /^(IsEmpty|IsNumeric|TypeName|VarType)$/.test(name))
+    scope.note(`if ${parameter.name} is left out, ${name} takes it for Empty`);
   const isDependent = traits.includes("n") || builtIn.type.kind === "variant";
   if (isDependent && values.some(({ type }) => type.kind === "pending")) return { code: "", type: PENDING };
   const settled = values[0] && (shortcut(scope, builtIn, values[0], exact) ?? sameKind(scope, builtIn, values, exact));
   if (settled) return settled;
+  if (/^(Format|MonthName|WeekdayName|IsDate|IsNumeric)/.test(name)) noteAssumption(scope, "locale");
   if (name === "MsgBox" || name === "DoEvents") noteCall(scope, scope.project.lateEffects);
 
   const comparesText = scope.unit.options.comparesText && name in comparePositions;
@@ -185,6 +196,7 @@ function call(scope: Scope, builtIn: BuiltIn, args: readonly Argument[], isText:
     code: builtIn.type.kind === "empty" ? `void ${code}` : code,
     type: isVague ? VARIANT : builtIn.type,
     isFresh: true,
+    range: /^(Len|InStr)/.test(name) ? SIZE : name.endsWith("Bound") && !scope.project.hasFarBounds ? INDEX : undefined,
   };
   if (givesNull && exact && builtIn.type.kind === "long") return { ...value, code: scope.quiet("asLongOrNull", code) };
   return isText ? { code: text(scope, value), type: STRING } : value;
@@ -214,7 +226,8 @@ export function builtInPlace(
   if (key === "array") return { read: () => arrayLiteral(scope, given) };
   if (key === "createobject") return valuePlace(createObject(scope, given, false));
   if (key === "ismissing" && given[0]?.value && !scope.unit.isScript) {
-    const { code, type } = translate(scope, given[0].value);
+    const { code, type, variable } = translate(scope, given[0].value);
+    if (variable) scope.project.learn(variable, "isTestedMissing");
     const test =
       type.kind === "array" ? `(${code}.length === 0)` : type.kind === "variant" ? `(${code} === undefined)` : "false";
     return valuePlace({

@@ -2,13 +2,14 @@
 import type { Argument, Expression } from "../parser/ast.js";
 import { indexed } from "./arrays.js";
 import { convert, letValue, setValue } from "./convert.js";
+import { noteOptionalArgument } from "./differences.js";
 import { locate, translate } from "./expressions.js";
 import { isDisposable, typeOf } from "./inference.js";
 import { handedArguments } from "./members.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
 import type { Procedure, Routine, Variable } from "./symbols.js";
 import { EMPTY, isReference, listOf, VARIANT } from "./types.js";
-import { admit, created, markEscape, noteCall } from "./variables.js";
+import { admit, markEscape, noteCall, opened } from "./variables.js";
 
 /** Puts named arguments in their places. */
 export function inOrder(args: readonly Argument[], names: readonly string[], callee: string): (Expression | null)[] {
@@ -29,6 +30,7 @@ export function withoutTrailingOmissions(codes: readonly string[]): string {
 
 /** A value for a parameter, which learns its type from it. */
 export function passed(scope: Scope, parameter: Variable, given: Value, isCopy: boolean): string {
+  noteOptionalArgument(scope, parameter, given);
   if (parameter.escapes || parameter.isRef) markEscape(scope, given);
   const isShared = ["array", "bytes", "variant"].includes(given.type.kind) && !given.isFresh;
   const value = isCopy && isShared && parameter.isMutated ? { ...given, code: scope.quiet("copy", given.code) } : given;
@@ -43,6 +45,7 @@ function reference(scope: Scope, parameter: Variable, place: Place, write: NonNu
   scope.facts = { ...facts, filled: 0n };
   const current = place.read(parameter.exact);
   markEscape(scope, current);
+  noteOptionalArgument(scope, parameter, current);
   const getter = admit(scope, parameter, current).code;
   const type = typeOf(parameter);
   const name = scope.unit.freeName("value");
@@ -123,7 +126,7 @@ export function resultOf(scope: Scope, { result }: Procedure, code: string, exac
   if (exact) scope.project.learn(result, "exact");
   const type = typeOf(result);
   const isNew = type.kind === "object" && isDisposable(type.class) && !result.isBorrowed && !result.escapes;
-  if (isNew) return created(scope, code, type);
+  if (isNew) return opened(scope, code, type);
   const isNarrowed = type.kind === "boolean" || (scope.facts.narrowed & scope.bitOf({ code, type })) !== 0n;
   return {
     code,

@@ -1,4 +1,6 @@
+import { noteAssumption } from "./differences.js";
 import { defaultPlace } from "./members.js";
+import { WHOLE_RANGES } from "./overflow.js";
 import { type Scope, Untranslatable, type Value, vbFault } from "./scope.js";
 
 import { recordFunction } from "./symbols.js";
@@ -8,7 +10,6 @@ import {
   isNumber,
   isReference,
   isWhole,
-  type NumberKind,
   needsBox,
   numberRank,
   present,
@@ -36,11 +37,6 @@ export const CONVERTERS: Record<string, string> = {
   boolean: "CBool",
   date: "CDate",
 };
-const ranges: Partial<Record<NumberKind | string, [number, number]>> = {
-  byte: [0, 255],
-  integer: [-32768, 32767],
-  long: [-(2 ** 31), 2 ** 31 - 1],
-};
 
 export const mayBeNull = ({ type }: Value): boolean => type.kind === "variant" || type.kind === "object";
 
@@ -55,7 +51,6 @@ export function boxed(scope: Scope, value: Value, exact = false): string {
   if (type.kind === "record") throw new Untranslatable(`a ${type.record.id} used as a Variant`);
   const box = exact || needsBox(type) ? boxes[type.kind] : undefined;
   if (!box) return code;
-  if (needsBox(type)) scope.project.learn(scope.project, "usesBoxedNumbers");
   return type.orEmpty ? `(${code} === undefined ? undefined : ${scope.quiet(box, code)})` : scope.quiet(box, code);
 }
 
@@ -77,12 +72,13 @@ function runtimeConversion(scope: Scope, value: Value, name: string): string {
   const isSafe = name === "CStr" && !["variant", "object", "array", "nothing"].includes(value.type.kind);
   const argument = name === "CStr" ? boxed(scope, value) : value.code;
   if (value.type.kind === "record") throw vbFault(13);
+  if (name !== "CStr" && value.type.kind === "string") noteAssumption(scope, "locale");
   return isSafe ? scope.quiet(name, argument) : scope.call(name, argument);
 }
 
 function toNumber(scope: Scope, value: Value, target: Type): string {
   const { type, constant } = value;
-  const [least, most] = ranges[target.kind] ?? [];
+  const [least, most] = WHOLE_RANGES[target.kind] ?? [];
   if (
     typeof constant === "number" &&
     Number.isInteger(constant) &&
@@ -94,8 +90,7 @@ function toNumber(scope: Scope, value: Value, target: Type): string {
     least === undefined
       ? !needsBox(target) || sameBase(type, target) || numberRank(type) <= 1
       : numberRank(type) <= numberRank(target);
-  const isChecked = value.mayOverflow && least !== undefined;
-  if (isNumber(type) && isWider && !isChecked) return filled(scope, value);
+  if (isNumber(type) && isWider) return filled(scope, value);
   return runtimeConversion(scope, value, CONVERTERS[target.kind] ?? "CDbl");
 }
 

@@ -3,6 +3,7 @@ import type { Argument, Expression, ExpressionOf } from "../parser/ast.js";
 import { indexed } from "./arrays.js";
 import { boxed, truth } from "./convert.js";
 import { namedType } from "./declare.js";
+import { noteType } from "./differences.js";
 import { memberPlace } from "./members.js";
 import { namePlace, qualifiedPlace } from "./names.js";
 import { binary, unary } from "./operators.js";
@@ -47,6 +48,12 @@ function typeTest(scope: Scope, { operand, type }: ExpressionOf<"TypeOf">): Valu
 
 /** With `exact`, the subtype of a number will show, as it does in TypeName or in a message's body. */
 export function translate(scope: Scope, node: Expression, exact = false): Value {
+  const value = valueOfNode(scope, node, exact);
+  noteType(scope, value.type);
+  return value;
+}
+
+function valueOfNode(scope: Scope, node: Expression, exact: boolean): Value {
   const literal = { isLiteral: true, isNarrowed: true, isFresh: true };
   switch (node.kind) {
     case "Number":

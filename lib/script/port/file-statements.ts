@@ -1,6 +1,7 @@
 // VB6's statements for text files, and Debug.Print.
 import type { Expression, StatementOf } from "../parser/ast.js";
 import { boxed, scalar } from "./convert.js";
+import { noteAssumption } from "./differences.js";
 import { locate, translate } from "./expressions.js";
 import { guarded } from "./guards.js";
 import { type Scope, Untranslatable } from "./scope.js";
@@ -33,6 +34,7 @@ export function fileStatement(scope: Scope, statement: StatementOf<"Print" | "Op
   if (statement.kind === "Open") {
     const { path, mode, file: number } = statement;
     if (!["input", "output", "append"].includes(mode)) throw new Untranslatable(`a file opened for ${mode} access`);
+    if (mode !== "input") noteAssumption(scope, "files");
     return guarded(scope, () => scope.call("openFile", argument(scope, path), quote(mode), argument(scope, number)));
   }
   const { verb, operands } = statement;

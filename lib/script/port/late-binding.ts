@@ -2,6 +2,7 @@
 import { callCode, forwardedArguments, resultOf } from "./calls.js";
 import { boxed } from "./convert.js";
 import { noteLateCallee } from "./creation.js";
+import { emptyIsMissing, takesEmptyForMissing } from "./differences.js";
 import { typeOf } from "./inference.js";
 import { Scope, Untranslatable, type Value } from "./scope.js";
 import type { Member, Procedure } from "./symbols.js";
@@ -25,9 +26,11 @@ function procedureEntry(scope: Scope, slot: string, procedure: Procedure): strin
   const codes = forwardedArguments(scope, procedure, names.map(variant));
   if (parameters.some(({ exact }) => exact)) project.learn(project, "exactElements");
   const passesBack = slot === "get" && parameters.find(({ isWritten, parameter }) => isWritten && !parameter?.byVal);
-  const note =
-    passesBack &&
-    scope.review(procedure.node, `called on a Variant, ${procedure.node.name} does not pass ${passesBack.name} back`);
+  const differences = [
+    ...(passesBack ? [`${procedure.node.name} does not pass ${passesBack.name} back`] : []),
+    ...parameters.filter(takesEmptyForMissing).map(emptyIsMissing),
+  ];
+  const note = lines(...differences.map((text) => scope.review(procedure.node, `called on a Variant, ${text}`)));
   const spread = (list: string[]): string[] =>
     list.map((item, index) => (isSpread && index === list.length - 1 ? `...${item}` : item));
   const call = callCode(scope, procedure, spread(codes), "self");

@@ -2,12 +2,15 @@
 import type { Argument, Expression } from "../parser/ast.js";
 import { indexed } from "./arrays.js";
 import { inOrder, withoutTrailingOmissions } from "./calls.js";
-import { boxed, convert, loosened, receiver, scalar } from "./convert.js";
+import { boxed, convert, loosened, mayBeNull, receiver, scalar, text } from "./convert.js";
 import { connectObject, createObject } from "./creation.js";
+import { noteAssumption } from "./differences.js";
 import { translate, valuePlace } from "./expressions.js";
 import { libraryType, parameterType } from "./library.js";
 import { assigned, handedOver, latePlace, type MemberName } from "./members.js";
+import { SIZE } from "./overflow.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
+import { quote } from "./text.js";
 import {
   classOf,
   isNumber,
@@ -18,7 +21,7 @@ import {
   type Type,
   VARIANT,
 } from "./types.js";
-import { created, markEscape, noteCall } from "./variables.js";
+import { markEscape, noteCall, opened } from "./variables.js";
 
 /** An argument that MSMQ's classes get as it is, to coerce or refuse it with MSMQ's own error numbers. */
 function msmqArgument(scope: Scope, given: Value, wanted: Type): string {
@@ -82,6 +85,10 @@ function hostArguments(scope: Scope, member: LibraryMember, args: readonly Argum
   });
 }
 
+function textCode(scope: Scope, value: Value): string {
+  return mayBeNull(value) ? scope.call("propertyText", value.code) : text(scope, value);
+}
+
 /** Body keeps a number's subtype, which a plain JavaScript number does not carry. */
 function bodyCode(scope: Scope, source: Source): string {
   const value = scalar(scope, source(true));
@@ -97,31 +104,40 @@ function result(scope: Scope, member: LibraryMember, object: string, code: strin
     scope.hazards += member.name === "Quit" ? -1 : 0;
     scope.endsFlow = member.name === "Quit" || !scope.isGuarded;
   }
-  if (type.kind === "body" && (exact || scope.project.usesBoxedNumbers))
-    return {
-      code: scope.quiet("fromBody", `${object}.TypedBody`),
-      type: VARIANT,
-      isFresh: true,
-      typedBody: `${object}.TypedBody`,
-    };
+  if (type.kind === "body") {
+    const typedBody = `${object}.TypedBody`;
+    return { code: scope.quiet("bodyOf", object), type: exact ? VARIANT : type, isFresh: true, typedBody };
+  }
   if (type.kind === "variant" && exact) scope.project.learn(scope.project, "exactElements");
   if (type.kind === "empty") return { code: `void ${code}`, type };
-  if (member.parameters && classOf(type)) return created(scope, code, type);
+  if (member.parameters && classOf(type)) return opened(scope, code, type);
   const isNarrowed =
     (scope.facts.narrowed & scope.bitOf({ code, type })) !== 0n || (type.kind === "boolean" && !member.parameters);
-  return { code, type, isNarrowed, isFresh: type.kind !== "object" && type.kind !== "variant" };
+  const range = member.name === "Count" ? SIZE : undefined;
+  return { code, type, isNarrowed, range, isFresh: type.kind !== "object" && type.kind !== "variant" };
 }
 
 function propertyPlace(scope: Scope, target: LibraryClass, member: LibraryMember, object: string): Place {
   const code = `${object}.${member.name}`;
   const type = libraryType(member.type);
+  const stored = (source: Source): string => {
+    if (target.from !== "mqoa") return boxed(scope, scalar(scope, source(false)));
+    if (type.kind === "object") scope.assume({ narrowed: scope.bitOf({ code, type }) });
+    if (type.kind === "string") return textCode(scope, scalar(scope, source(false)));
+    return type.kind === "body" ? bodyCode(scope, source) : msmqArgument(scope, source(false), type);
+  };
   return {
-    read: (exact) => result(scope, member, object, code, exact),
+    read(exact) {
+      if (target.name !== "Err" || member.name !== "Source" || scope.unit.isScript)
+        return result(scope, member, object, code, exact);
+      const { library } = scope.unit.source;
+      if (!library) noteAssumption(scope, "project");
+      return { code: `${object}.sourceIn(${quote(library || "Project1")})`, type };
+    },
     write(source) {
+      const value = stored(source);
       if (target.name !== "Err") scope.hazards++;
-      if (target.from !== "mqoa") return `${code} = ${boxed(scope, scalar(scope, source(false)))}`;
-      if (type.kind === "object") scope.assume({ narrowed: scope.bitOf({ code, type }) });
-      return `${code} = ${type.kind === "body" ? bodyCode(scope, source) : msmqArgument(scope, source(false), type)}`;
+      return `${code} = ${value}`;
     },
   };
 }
@@ -154,6 +170,9 @@ export function libraryPlace(
   }
   // MSMQ itself holds a queue while a notification is pending.
   if (member.name === "EnableNotification") markEscape(scope, value);
+  if (member.name === "Close" && value.variable) scope.project.learn(value.variable, "isClosed");
+  if (member.parameters && member.type === "TextStream" && (member.name !== "OpenTextFile" || given.length > 1))
+    noteAssumption(scope, "files");
   const object = receiver(scope, value);
   if (!member.parameters)
     return indexed(scope, propertyPlace(scope, target, member, object), args?.length ? args : undefined);
@@ -166,8 +185,9 @@ export function libraryPlace(
     read: (exact) => call(hostArguments(scope, member, given).join(", "), exact),
     write(source, isSet) {
       if (!/^(Dictionary|WshEnvironment)$/.test(target.name)) throw vbFault(450, name.name);
+      const list = [...hostArguments(scope, member, given), assigned(scope, source, isSet)];
       scope.hazards++;
-      return `${object}.set${member.name}(${[...hostArguments(scope, member, given), assigned(scope, source, isSet)].join(", ")})`;
+      return `${object}.set${member.name}(${list.join(", ")})`;
     },
   };
 }

@@ -3,13 +3,14 @@ import { block, breakable } from "./blocks.js";
 import { recordingWrites, test } from "./branches.js";
 import { compare } from "./comparisons.js";
 import { boxed, convert, filled, negated, scalar, truth } from "./convert.js";
-import { isLoopVariable } from "./declarations.js";
+import { isLoopVariable, variableNamed } from "./declarations.js";
 import { locate, translate } from "./expressions.js";
 import { attempted, heading } from "./guards.js";
 import { typeOf } from "./inference.js";
 import { libraryType } from "./library.js";
 import { arithmetic } from "./operators.js";
-import { meet, type Place, type Scope, UNREACHABLE, type Value } from "./scope.js";
+import { rangeOf } from "./overflow.js";
+import { meet, type Place, type Range, type Scope, UNREACHABLE, type Value } from "./scope.js";
 import { write } from "./statements.js";
 import { braces, lines } from "./text.js";
 import {
@@ -18,6 +19,7 @@ import {
   EMPTY,
   isNumber,
   isReference,
+  isWhole,
   join,
   NOTHING,
   PENDING,
@@ -101,7 +103,21 @@ function loopNumber(scope: Scope, node: Expression, exact = false): Value {
   return value.type.orEmpty ? { code: filled(scope, value), type: { ...value.type, orEmpty: false } } : value;
 }
 
+/** VB6 converts the limit and the step to the counter's declared type before it starts. */
+function asCounter(scope: Scope, value: Value, { type }: Place): Value {
+  if (scope.unit.isScript || !type || !isWhole(type)) return value;
+  const code = convert(scope, value, type);
+  return code === value.code ? value : { code, type };
+}
+
 const ONE: Value = { code: "1", type: { kind: "integer" }, constant: 1, isNarrowed: true };
+
+/** Where the counter lies inside a loop whose body does not assign it. */
+function counterRange(from: Value, limit: Value, step: Value): Range {
+  const [start, end] = [rangeOf(from), rangeOf(limit)];
+  if (typeof step.constant !== "number") return [Math.min(start[0], end[0]), Math.max(start[1], end[1])];
+  return step.constant < 0 ? [end[0], start[1]] : [start[0], end[1]];
+}
 
 export function forCode(scope: Scope, statement: StatementOf<"For">): string {
   const counter = locate(scope, statement.counter);
@@ -110,17 +126,25 @@ export function forCode(scope: Scope, statement: StatementOf<"For">): string {
   const number = (node: Expression, isExact = false): Value => {
     let plain = ONE;
     const produce = (): Value => {
-      plain = loopNumber(scope, node, isExact);
+      plain = asCounter(scope, loopNumber(scope, node, isExact), counter);
       return plain;
     };
     const tried = attempted(scope, produce, () => ({ code: "undefined", type: EMPTY }));
     if (tried === plain) return plain;
+    const skipped = range ? `!${range}.isValid ? 0 : ` : "";
     range ??= scope.temporary("range");
-    return { code: `${range}.part(${tried.code})`, type: plain.type.kind === "date" ? VARIANT : plain.type };
+    return {
+      code: `(${skipped}${range}.part(${tried.code}))`,
+      type: plain.type.kind === "date" ? VARIANT : plain.type,
+    };
   };
+  const { hazards } = scope;
   const from = number(statement.from, exact);
+  const startHasEffects = scope.hazards > hazards;
   const stated = number(statement.to);
   const stride = statement.step ? number(statement.step, exact) : ONE;
+  // A loop that fails to start leaves its variable as it was.
+  if (range && counter.variable) counter.variable.usage.outsideLoops = true;
 
   return owning(scope, counter, (isDeclaredHere) => {
     // VB evaluates the limit and the step once.
@@ -134,10 +158,13 @@ export function forCode(scope: Scope, statement: StatementOf<"For">): string {
         return value;
       const name = scope.temporary(wanted);
       fixed.push(`${name} = ${value.code}`);
-      return { code: name, type: value.type };
+      return { code: name, type: value.type, range: value.range };
     };
+    const first = startHasEffects && !isDeclaredHere ? once(from, "first") : from;
     const [limit, step] = [once(stated, "last"), once(stride, "step")];
-    const start = write(counter, () => from);
+    const entry = scope.facts;
+    const start = write(counter, () => first);
+    if (range) scope.facts = meet(entry, scope.facts);
     const code = loop(scope, statement, "for", () => {
       const within = (operator: "<=" | ">="): string =>
         truth(scope, compare(scope, operator, counter.read(false), { ...limit, isLiteral: false })).code;
@@ -145,14 +172,17 @@ export function forCode(scope: Scope, statement: StatementOf<"For">): string {
       let holds = isKnown
         ? within(Number(step.constant) < 0 ? ">=" : "<=")
         : `${convert(scope, step, DOUBLE)} >= 0 ? ${within("<=")} : ${within(">=")}`;
-      if (range) holds = `${range}.continues(${holds})`;
+      if (range) holds = `${range}.isValid ? (${holds}) : ${range}.runsOnce()`;
       const before = scope.facts;
+      const { variable } = counter;
+      const isSteady =
+        variable?.storage === "local" && !range && !scope.sections && !scope.project.unsteadyLoops.has(statement);
+      if (isSteady) scope.counterRanges.set(variable, counterRange(first, limit, step));
       const body = block(scope, statement.body);
+      if (isSteady && scope.writes & variable.bit) scope.project.learnMember(scope.project.unsteadyLoops, statement);
       scope.facts = before;
-      const advance = write(counter, () => ({
-        ...arithmetic(scope, "+", counter.read(exact), step, exact),
-        mayOverflow: false,
-      }));
+      const advance = write(counter, () => arithmetic(scope, "+", counter.read(exact), step, exact));
+      if (isSteady) scope.counterRanges.delete(variable);
       scope.facts = before;
       const type = counter.variable && typeOf(counter.variable);
       const declared =
@@ -160,7 +190,9 @@ export function forCode(scope: Scope, statement: StatementOf<"For">): string {
           ? start.replace(" =", `: ${scope.unit.typeCode(type)} =`)
           : start;
       const opening = isDeclaredHere ? `let ${[declared, ...fixed.splice(0)].join(", ")}` : start;
-      return `for (${opening}; ${holds}; ${advance.replace(/ \+= 1$/, "++").replace(/ \+= \(-1\)$/, "--")}) ${braces(body)}`;
+      const next = advance.replace(/ \+= 1$/, "++").replace(/ \+= \(-1\)$/, "--");
+      const ifValid = (part: string): string => (range ? `${range}.isValid && (${part})` : part);
+      return `for (${ifValid(opening)}; ${holds}; ${ifValid(next)}) ${braces(body)}`;
     });
     return lines(
       range && `const ${range} = new ${scope.unit.import("mqoa/vb", "LoopRange")}();`,
@@ -189,6 +221,11 @@ function items(scope: Scope, statement: StatementOf<"ForEach">): Value {
   return { code: isIterable ? group.code : scope.call("each", boxed(scope, group)), type };
 }
 
+function arrayBit(scope: Scope, group: Expression): bigint {
+  const variable = group.kind === "Name" || group.kind === "Member" ? variableNamed(scope, group.key) : undefined;
+  return variable && ["array", "bytes", "variant"].includes(typeOf(variable).kind) ? variable.bit : 0n;
+}
+
 export function forEachCode(scope: Scope, statement: StatementOf<"ForEach">): string {
   const place = locate(scope, statement.element);
   const group = attempted(
@@ -202,7 +239,9 @@ export function forEachCode(scope: Scope, statement: StatementOf<"ForEach">): st
     const isObject = (place.variable?.declared ?? place.type)?.kind === "object";
     const assign = (value: Value): string =>
       write(place, () => ({ ...value, isStored: true }), isObject || (isReference(value.type) && !value.type.orEmpty));
-    return loop(scope, statement, "for", () => {
+    return loop(scope, statement, "for", (writes) => {
+      if (writes & arrayBit(scope, statement.group))
+        scope.note("the loop replaces or resizes the array that it walks, where VB raised error 10");
       const [before, target] = [scope.facts, scope.targets.at(-1)];
       if (target) target.leavesBlock = !isDeclaredHere;
       const name = scope.unit.freeName("item");

@@ -64,8 +64,10 @@ export function latePlace(
   const { project } = scope;
   const head = member ? [boxed(scope, object), quote(member.name)] : [boxed(scope, object)];
   const rest = handedArguments(scope, args);
-  project.learnName(project.lateNames, member?.key ?? "");
+  project.learnMember(project.lateNames, member?.key ?? "");
   noteCall(scope, project.lateEffects);
+  // Nothing fails before the member is read or written, which counts for itself.
+  scope.hazards--;
   return {
     isStorage: !member,
     root: object.variable,
@@ -75,7 +77,7 @@ export function latePlace(
       return { code: scope.call(member ? "getMember" : "callDefault", ...head, ...rest), type: VARIANT };
     },
     write(source, isSet) {
-      if (member) project.learnName(project.lateAssignments, member.key);
+      if (member) project.learnMember(project.lateAssignments, member.key);
       if (!member && object.variable) project.learn(object.variable, "isMutated");
       return scope.call(member ? "setMember" : "setDefault", ...head, assigned(scope, source, isSet), ...rest);
     },

@@ -3,6 +3,7 @@ import { compare, identity } from "./comparisons.js";
 import { OPERATOR_NAMES } from "./constants.js";
 import { boxed, CONVERTERS, convert, filled, mayBeNull, negated, scalar, text, truth } from "./convert.js";
 import { translate } from "./expressions.js";
+import { checked, type NativeOperator, negatedRange, resultRange } from "./overflow.js";
 import type { Scope, Shown, Value } from "./scope.js";
 import { templateCode, templateText } from "./text.js";
 import {
@@ -58,13 +59,11 @@ function sumType(scope: Scope, operator: string, left: Value, right: Value): Typ
     : wider(left.type, right.type);
 }
 
-function native(scope: Scope, left: Value, operator: string, right: Value, type: Type): Value {
+function native(scope: Scope, left: Value, operator: NativeOperator, right: Value, type: Type): Value {
   const [from, by] = [filled(scope, left), filled(scope, right)];
   const code = `(${from} ${operator} ${by})`;
   if (needsBox(type)) return { code: scope.call(CONVERTERS[type.kind] ?? "", code), type };
-  const isCounting = type.kind === "long" && operator !== "*" && Math.abs(Number(right.constant)) <= 1000;
-  const mayOverflow = !scope.unit.isScript && "+-*".includes(operator) && (!isCounting || left.mayOverflow);
-  return { code, type, mayOverflow, step: { code, from, operator, by } };
+  return checked(scope, { code, type, step: { code, from, operator, by } }, resultRange(left, operator, right));
 }
 
 function dateArithmetic(operator: BinaryOperator, left: Value, right: Value): Type {
@@ -94,10 +93,11 @@ export function arithmetic(scope: Scope, operator: BinaryOperator, first: Value,
       : byRuntime(scope, name, [left, right], false, quotient);
   }
   if (operator === "^") return byRuntime(scope, name, [left, right], false, DOUBLE);
-  if (operator !== "\\" && operator !== "mod") return native(scope, left, operator, right, type);
+  if (operator === "+" || operator === "-" || operator === "*") return native(scope, left, operator, right, type);
 
   const whole = fitsLong(left) && fitsLong(right) ? wider(left.type, right.type) : LONG;
-  if (!hasDivisor || !isWhole(right.type)) return byRuntime(scope, name, [left, right], false, whole);
+  if (!hasDivisor || right.constant === -1 || !isWhole(right.type))
+    return byRuntime(scope, name, [left, right], false, whole);
   const dividend = isWhole(left.type) ? filled(scope, left) : convert(scope, left, LONG);
   return {
     code: operator === "mod" ? `(${dividend} % ${right.code})` : `Math.trunc(${dividend} / ${right.code})`,
@@ -238,10 +238,11 @@ export function unary(scope: Scope, { operator, operand }: ExpressionOf<"Unary">
   }
   if (!isNumber(type)) return byRuntime(scope, "negate", [value], exact);
   const known = typeof constant === "number" ? { constant: -constant, isLiteral: value.isLiteral } : {};
-  return {
+  const negative: Value = {
     code: `(-${filled(scope, value)})`,
     type: type.kind === "byte" ? { kind: "integer" } : { ...type, orEmpty: false },
     isNarrowed: value.isNarrowed,
     ...known,
   };
+  return checked(scope, negative, negatedRange(value));
 }

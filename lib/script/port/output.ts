@@ -16,6 +16,7 @@ const REPORT_NAME = "port-report.txt";
 const headings: Record<Finding["severity"], string> = {
   untranslated: "Not translated; each throws if it is reached",
   review: "To review; each runs, but not in every case as it did",
+  assumed: "Assumed throughout a file, with the first line that may depend on it",
 };
 
 function report(files: readonly PortedFile[]): string {
@@ -25,7 +26,8 @@ function report(files: readonly PortedFile[]): string {
     const items = listed.map(({ file, line, message }) => printable(`  ${file}:${line}: ${message}`));
     return listed.length > 0 ? [[`${heading} (${listed.length}):`, ...items].join("\n")] : [];
   });
-  return sections.join("\n\n") || "Everything was translated.";
+  const isComplete = findings.every(({ severity }) => severity === "assumed");
+  return [...(isComplete ? ["Everything was translated."] : []), ...sections].join("\n\n");
 }
 
 /** Writes the translations and the report, or nothing at all, and gives the text to show. */

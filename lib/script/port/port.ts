@@ -49,8 +49,12 @@ function translateProject(sources: Source[]): PortedFile[] {
 }
 
 async function formatted(file: PortedFile): Promise<PortedFile> {
-  const distinct = new Map(file.findings.map((finding) => [`${finding.line} ${finding.message}`, finding]));
-  const findings = [...distinct.values()].sort((a, b) => a.line - b.line);
+  const distinct = new Map<string, Finding>();
+  for (const finding of file.findings.toSorted((a, b) => a.line - b.line)) {
+    const key = finding.severity === "assumed" ? finding.message : `${finding.line} ${finding.message}`;
+    if (!distinct.has(key)) distinct.set(key, finding);
+  }
+  const findings = [...distinct.values()];
   try {
     return { ...file, findings, code: await format(file.code, { parser: "babel-ts", printWidth: 120 }) };
   } catch (error) {

@@ -35,6 +35,8 @@ export interface Shown {
   narrowed?: bigint;
 }
 
+export type Range = readonly [least: number, most: number];
+
 /** A translated expression. Any operator in `code` is in parentheses; the formatter takes out the needless ones. */
 export interface Value {
   code: string;
@@ -50,8 +52,8 @@ export interface Value {
   isCleared?: boolean;
   /** Already the value of a variable, and to be kept as it is. */
   isStored?: boolean;
-  /** VB6 arithmetic that may have left the range of `type`. */
-  mayOverflow?: boolean;
+  /** Where a number is known to lie, if that says more than `type`. */
+  range?: Range;
   variable?: Variable;
   /** The whole number that this is the text of. */
   number?: string;
@@ -139,6 +141,10 @@ export class Scope {
   readonly targets: Target[] = [];
   readonly withObjects: Place[] = [];
   readonly loopVariables = new Set<Variable>();
+  /** Where the counters of the For loops around this code lie. */
+  readonly counterRanges = new Map<Variable, Range>();
+  /** What to report of the queues and transactions that this statement makes and nothing takes charge of. */
+  unheld: string[] = [];
   /** The labels that something jumps to. */
   jumpedTo: ReadonlySet<string> = new Set();
   /** Statements whose work is done some other way. */

@@ -57,19 +57,28 @@ function assignment(scope: Scope, { target, value, isSet }: StatementOf<"Assign"
     return assignVariable(scope, named.variable, source, isSet, isLast);
   return guarded(scope, () => {
     scope.uses = 0n;
+    const hazardsBefore = scope.hazards;
+    let opening = "";
     const place = locate(scope, target);
     const { uses } = scope;
     const watched: Source = (exact) => {
-      const { writes } = scope;
+      const { writes, hazards } = scope;
       scope.writes = 0n;
       const produced = source(exact);
       if (scope.writes & uses)
         scope.note("the right side changes what the left side refers to, and VB evaluated it first");
       scope.writes |= writes;
-      return produced;
+      if (hazards === hazardsBefore || scope.hazards === hazards) return produced;
+      // VB evaluates the right side first, which shows when both sides can fail or have effects.
+      const { code, type, variable, isFresh, isNarrowed, typedBody } = produced;
+      const name = scope.temporary("value");
+      const isBodyCopy = typedBody && target.kind === "Member" && target.key === "body";
+      opening += `const ${name} = ${isBodyCopy ? typedBody : code};\n`;
+      return { code: name, type, variable, isFresh, isNarrowed, typedBody: isBodyCopy ? name : undefined };
     };
     const isObject = assignsDefault(place) || (!place.write && classOf(place.read(false).type)?.defaultMember);
-    return write(isObject ? defaultPlace(scope, place.read(false), undefined) : place, watched, isSet);
+    const code = write(isObject ? defaultPlace(scope, place.read(false), undefined) : place, watched, isSet);
+    return opening + code;
   });
 }
 

@@ -59,6 +59,10 @@ export class Variable {
   escapes = false;
   isBorrowed = false;
   isReturned = false;
+  /** Some code calls Close on it. */
+  isClosed = false;
+  /** An Optional parameter that IsMissing is asked about. */
+  isTestedMissing = false;
   /** Declared before all other code of its scope. */
   isHoisted = false;
   /** A comment describes it, so its declaration stays with that. */

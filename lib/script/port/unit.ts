@@ -5,11 +5,14 @@ import { Container, type Member, type Variable } from "./symbols.js";
 import { identifier, quote } from "./text.js";
 import { type Class, isNumber, join, sameType, type Type } from "./types.js";
 
-/** "untranslated" code throws if it is reached. Code to "review" runs, but not in every case as it did. */
+/**
+ * "untranslated" code throws if it is reached. Code to "review" runs, but not in every case as it did. What is
+ * "assumed" holds for the whole file.
+ */
 export interface Finding {
   file: string;
   line: number;
-  severity: "untranslated" | "review";
+  severity: "untranslated" | "review" | "assumed";
   message: string;
 }
 
@@ -27,6 +30,8 @@ export class Project {
   readonly publicMembers = new Map<string, Member>();
   /** For each loop, the variables assigned in it. */
   readonly loopWrites = new Map<Statement, { bits: bigint }>();
+  /** The For loops whose body assigns their counter. */
+  readonly unsteadyLoops = new Set<Statement>();
   /** Members that are called by name at run time, in lower case. "" is a default member. */
   readonly lateNames = new Set<string>();
   readonly lateAssignments = new Set<string>();
@@ -42,8 +47,8 @@ export class Project {
   cautious = false;
   /** The subtype of an element of some array or collection shows. */
   exactElements = false;
-  /** A Single or a Currency is used as a Variant, so a body may be one, and `Body` would not say so. */
-  usesBoxedNumbers = false;
+  /** Some array may start so far from 0 that arithmetic on its bounds can overflow. */
+  hasFarBounds = false;
   readsErrOutsideHandlers = false;
   connectsEvents = false;
   /** Module variables and fields that a called procedure can reach before they are assigned. */
@@ -66,9 +71,9 @@ export class Project {
     variable.assigned = joined;
   }
 
-  learnName(names: Set<string>, key: string): void {
-    this.changed ||= !names.has(key);
-    names.add(key);
+  learnMember<Item>(set: Set<Item>, item: Item): void {
+    this.changed ||= !set.has(item);
+    set.add(item);
   }
 }
 
@@ -174,7 +179,7 @@ export class Unit {
       case "record":
         return this.exported(type.record.home, type.record.id, false);
       case "body":
-        return this.import("mqoa", "BodyValue", false);
+        return this.import("mqoa/vb", "MessageBody", false);
       default:
         return plainTypes[type.kind] ?? this.import("mqoa/vb", "Variant", false);
     }

@@ -1,5 +1,6 @@
 import { allocation } from "./arrays.js";
 import { boxed, convert, letValue, setValue } from "./convert.js";
+import { noteHeld, noteOpened } from "./differences.js";
 import { fixedBounds, isOwner, typeOf } from "./inference.js";
 import { constantOf } from "./names.js";
 import { type Place, type Scope, type Source, Untranslatable, type Value, vbFault } from "./scope.js";
@@ -15,7 +16,8 @@ export function blank(scope: Scope, type: Type): string {
   if (type.kind === "record") return `${scope.unit.exported(type.record.home, recordFunction(type.record, "new"))}()`;
   if (type.kind === "array") return type.isList ? "[]" : scope.quiet("unsized");
   if (type.kind === "date") return scope.quiet("CDate", "0");
-  const blanks: Record<string, string> = { string: '""', boolean: "false", bytes: "Buffer.alloc(0)", object: "null" };
+  if (type.kind === "bytes") return scope.unit.import("mqoa/vb", "UNSIZED_BYTES");
+  const blanks: Record<string, string> = { string: '""', boolean: "false", object: "null" };
   return blanks[type.kind] ?? "undefined";
 }
 
@@ -39,6 +41,12 @@ export function created(scope: Scope, code: string, type: Type, change = 1): Val
   const target = classOf(type);
   if (target) scope.project.unowned.set(target, (scope.project.unowned.get(target) ?? 0) + change);
   return { code, type, isFresh: true };
+}
+
+/** An object that a call has just made. */
+export function opened(scope: Scope, code: string, type: Type): Value {
+  noteOpened(scope, type);
+  return created(scope, code, type);
 }
 
 export function markEscape(scope: Scope, { variable, code }: Value): void {
@@ -118,7 +126,13 @@ function read(scope: Scope, variable: Variable, exact: boolean, holder: string |
     return { code, type, isNarrowed: (facts.narrowed & scope.bitOf({ code, type })) !== 0n };
   }
   const isNarrowed = variable.isLiteral || (facts.narrowed & variable.bit) !== 0n;
-  return { code, type: isFilled ? present(type) : type, variable, isNarrowed };
+  return {
+    code,
+    type: isFilled ? present(type) : type,
+    variable,
+    isNarrowed,
+    range: scope.counterRanges.get(variable),
+  };
 }
 
 /** What a variable holds, without the object that `As New` would make. */
@@ -221,6 +235,7 @@ function trackOwnership(scope: Scope, variable: Variable, given: Value): void {
     return;
   }
   markEscape(scope, given);
+  if (given.isFresh) noteHeld(scope, variable, given);
   if (!given.isFresh) project.learn(variable, "isBorrowed");
   else if (isOwner(variable)) created(scope, "", given.type, -1);
 }

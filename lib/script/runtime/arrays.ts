@@ -8,7 +8,11 @@ import { allocate, asByte, type Bounds, isArray, itemsOf, MOST_ELEMENTS, type Va
 
 const MOST_DIMENSIONS = 60;
 
+/** What `Dim a() As Byte` declares. */
+export const UNSIZED_BYTES: Buffer = Buffer.alloc(0);
+
 function boundsOf(array: Variant): Bounds {
+  if (array === UNSIZED_BYTES) return [];
   if (array instanceof VbArray) return array.bounds;
   if (Array.isArray(array) || array instanceof Uint8Array) return [[0, array.length - 1]];
   throw vbError(13);
@@ -54,7 +58,7 @@ export function copy<Value>(value: Value): Value;
 export function copy(value: unknown): unknown {
   if (typeof value !== "object") return value;
   if (Array.isArray(value)) return value.map(copy);
-  if (value instanceof Uint8Array) return Buffer.from(value);
+  if (value instanceof Uint8Array) return value === UNSIZED_BYTES ? value : Buffer.from(value);
   if (!(value instanceof VbArray)) return value;
   const array = new VbArray<unknown>(value.bounds, undefined);
   for (const [index, item] of value.items.entries()) array.items[index] = copy(item);

@@ -41,6 +41,11 @@ export class ErrObject extends HostObject {
     this.#state.helpContext = CLng(value);
   }
 
+  /** Source as a VB6 project reads it, where VB's own errors bear the project's name. */
+  sourceIn(project: string): string {
+    return this.Source === RUNTIME_SOURCE ? project : this.Source;
+  }
+
   Clear(): void {
     this.#state = blank();
   }

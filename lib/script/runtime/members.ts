@@ -27,14 +27,12 @@ function foreignCrossing(type: string | undefined): Crossing {
   return { argument: (argument) => toForeign(dereference(argument)), result: (value) => fromForeign(value, type) };
 }
 
-/** A date or a number assigned to a String property is spelt as VB spells it. */
-const TEXT_PROPERTY: Crossing = {
-  ...AS_IS,
-  argument(argument) {
-    const value = dereference(argument);
-    return value === Null ? null : CStr(value);
-  },
-};
+/** What a String property of MSMQ is given: a date or a number is spelt as VB spells it, and MSMQ refuses Null. */
+export function propertyText(value: Variant): string {
+  return (value === Null ? null : CStr(value)) as string;
+}
+
+const TEXT_PROPERTY: Crossing = { ...AS_IS, argument: (argument) => propertyText(dereference(argument)) };
 
 function property(name: string, writable: boolean, crossing: Crossing): Member<Properties> {
   const get = (self: Properties, args: Argument[]) => {

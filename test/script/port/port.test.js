@@ -25,7 +25,11 @@ describe("the example scripts, ported", () => {
     });
   }
 
-  it("leaves nothing untranslated", () => expect(result.report).to.include("Everything was translated."));
+  it("leaves nothing untranslated, and one place to review", () => {
+    expect(result.report)
+      .to.match(/as it did \(1\):\n.*copy-journal.vbs:26: no one variable holds this queue/)
+      .and.not.include("Not translated");
+  });
 
   it("infers types and binds early", () => {
     expect(result.code("copy-journal")).to.include(

@@ -41,8 +41,13 @@ export class LoopRange {
     return value ?? 0;
   }
 
-  continues(isWithin: boolean): boolean {
-    return this.#unstarted ? !this.#unstarted.next().done : isWithin;
+  get isValid(): boolean {
+    return this.#unstarted === undefined;
+  }
+
+  /** Stands for the test of a loop that is not valid. */
+  runsOnce(): boolean {
+    return this.#unstarted?.next().done === false;
   }
 }
 

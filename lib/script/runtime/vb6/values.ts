@@ -3,7 +3,7 @@ import { copy } from "../arrays.js";
 import { CLng, CStr, isTrue } from "../convert.js";
 import { scalar } from "../dispatch.js";
 import { vbError } from "../errors.js";
-import { toBody, toForeign } from "../foreign.js";
+import { fromBody, toBody, toForeign } from "../foreign.js";
 import { asLong, Null, numberType, TypedNumber, type Variant } from "../values.js";
 
 /** A ByRef parameter that its procedure assigns. */
@@ -35,6 +35,13 @@ export function textOf(value: Variant): string {
 /** Hands a value of another type to MSMQ, which coerces or refuses it just as it did for VB. */
 export function loose<Wanted>(value: Variant): Wanted {
   return toForeign(value) as Wanted;
+}
+
+export type MessageBody = BodyValue | TypedNumber;
+
+/** A message's body as VB reads it. `Body` would give a Single as a Double, and a Currency as text. */
+export function bodyOf(message: { TypedBody: TypedBody }): MessageBody {
+  return fromBody(message.TypedBody) as MessageBody;
 }
 
 /** A message body that keeps the subtype of a number. */
