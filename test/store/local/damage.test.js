@@ -168,6 +168,7 @@ describe("a damaged local store", function () {
     expect(readFileSync(join(folder, "torn"), "latin1"))
       .to.include("first;")
       .and.include("later;");
+    expect(readFileSync(file, "latin1")).to.not.include("later;");
   });
 
   it("leaves a damaged entry in place, serves the others, and still knows it after compaction", () => {

@@ -31,11 +31,11 @@ const MUTATIONS = [
     caught: /number was given again/,
   },
   {
-    ...CUTS,
     without: "zeroing a torn tail",
-    change: ["lib/store/local/recovery.ts", "engine.writtenEnd(tail)", "tail"],
-    // These zeros are for speed, but would mostly cover for the others.
-    also: ["native/store/engine.h", "if (from <= shared_.zeroedTo) return;", "return;"],
+    change: ["lib/store/local/recovery.ts", "folder.write(head.path, offset, Buffer.alloc(length))", "{}"],
+    test: "damage",
+    grep: "torn tail",
+    caught: /to not include 'later;'/,
   },
   {
     ...CUTS,
@@ -46,6 +46,7 @@ const MUTATIONS = [
     ...CUTS,
     without: "writing again after a failed sync",
     change: ["lib/store/local/recovery.ts", "rewriteUnsynced(log);", "{}"],
+    grep: "after failed",
   },
   {
     ...CUTS,
