@@ -41,7 +41,7 @@ declare namespace MqoaNative {
     /** The count in a queue, or in all for 0. The bytes are left in the results. */
     usage(queue: number): number;
     queues(): number[];
-    /** Pairs of queue and the puts that it has had since the index was loaded. */
+    /** Pairs of queue and a running count of every owner's puts. */
     arrivals(): number[];
     /** For each row: its key, value and version, and whether it lasts only as long as another owner. */
     rows(name: string, exact: boolean): (string | number | boolean)[];

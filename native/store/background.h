@@ -5,6 +5,7 @@
 
 #include <shared_mutex>
 #include <thread>
+#include <utility>
 
 #include "chore.h"
 
@@ -69,7 +70,13 @@ class Watcher {
     auto finalize = [watcher](Napi::Env) { watcher->Join(); };
     watcher->notify_ = Napi::ThreadSafeFunction::New(callback.Env(), callback, "mqoa", 1, 1, finalize);
     watcher->notify_.Unref(callback.Env());
-    watcher->thread_ = std::thread(&Watcher::Run, watcher.get(), watcher->control_->shared->bell.load());
+    try {
+      watcher->thread_ = std::thread(&Watcher::Run, watcher.get(), watcher->control_->shared->bell.load());
+    } catch (const std::system_error&) {
+      watcher->stopping_ = true;
+      watcher->notify_.Release();
+      throw os::Error{EAGAIN, "new thread", std::exchange(watcher->control_, nullptr)->folder.path};
+    }
     return watcher;
   }
 

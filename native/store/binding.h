@@ -120,7 +120,9 @@ inline void BindEntries(Binder& bind) {
   });
   bind("arrivals", [](Engine& engine, Arguments info) {
     std::vector<double> found;
-    for (auto [id, count] : engine.index.arrivals) found.insert(found.end(), {double(id), double(count)});
+    for (const Shared::Tally& tally : engine.control->shared->tallies) {
+      if (tally.queue) found.insert(found.end(), {double(tally.queue), double(tally.count)});
+    }
     return Numbers(info.Env(), found);
   });
   bind("rows", [](Engine& engine, Arguments info) {

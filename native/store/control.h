@@ -14,7 +14,7 @@ namespace store {
 // Numbers are doubles, so that TypeScript reads them with no call. Its Field enum mirrors this layout.
 struct Shared {
   using Number = std::atomic<double>;
-  static constexpr uint32_t kTokens = 4096;
+  static constexpr uint32_t kTokens = 4096, kTallies = 16384;
 
   Number version;
   Number tail;       // The end of the last published batch. Storing it is what commits.
@@ -32,6 +32,10 @@ struct Shared {
   alignas(64) os::Word syncing;
   alignas(64) os::Word bell;
   alignas(512) os::Word tokens[kTokens];
+  // Puts by queue. Writers count them, since a reader that falls behind never sees the frames of retired segments.
+  struct Tally {
+    os::Word queue, count;
+  } tallies[kTallies];
 };
 
 class Control {
@@ -103,6 +107,19 @@ class Control {
     if (toWake_.empty()) return;
     for (os::Word* word : toWake_) os::Wake(*word);
     toWake_.clear();
+  }
+
+  // Call under the lock. With no place left near its own, a queue takes over that of the oldest queue there.
+  void CountPut(uint32_t queue) {
+    constexpr auto relaxed = std::memory_order_relaxed;
+    Shared::Tally* oldest = nullptr;
+    for (uint32_t step = 0, home = queue * 2654435761u >> 18; step < 16; step++) {
+      Shared::Tally& tally = shared->tallies[(home + step) % Shared::kTallies];
+      if (tally.queue.load(relaxed) == queue) return tally.count.store(tally.count.load(relaxed) + 1, relaxed);
+      if (!oldest || tally.queue < oldest->queue) oldest = &tally;
+    }
+    oldest->count = 1;
+    oldest->queue = queue;
   }
 
   void FreeAbandonedLock() {

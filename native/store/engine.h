@@ -123,6 +123,11 @@ class Engine {
     frames.Each([&](Frame& frame, uint64_t offset) { Resolve(frame, index.applied + offset, sequence); });
     if (effect.rows) shared_.rowChange = index.applied + frames.size;
     Append(frames, durable, effect.freed);
+    if (effect.puts) {
+      frames.Each([&](Frame& frame, uint64_t) {
+        if (frame.kind == kPut) control->CountPut(frame.queue);
+      });
+    }
     for (uint32_t queue : woken_) control->Signal(queue);
     if (!woken_.empty()) control->Signal(kAnyQueue);
     return kDone;

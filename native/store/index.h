@@ -33,8 +33,6 @@ struct Index {
   std::map<std::string, Row, std::less<>> rows;
   // How many claims and rows each owner has.
   std::unordered_map<uint32_t, uint64_t> holdings;
-  // How many puts each queue has had since this index was loaded.
-  std::unordered_map<uint32_t, uint64_t> arrivals;
   Usage usage;
   uint64_t liveBytes = 0;
   uint64_t start = 0, applied = 0;
@@ -59,7 +57,6 @@ struct Index {
       case kPut:
       case kCopy:
         if (frame.kind == kCopy && Move(frame)) break;
-        if (frame.kind == kPut) arrivals[frame.queue]++;
         Insert(frame.queue,
                {frame.key, frame.flags, applied, frame.expiresAt, frame.length, frame.aborts, frame.owner});
         break;

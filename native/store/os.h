@@ -81,8 +81,8 @@ class File {
   // Asks Btrfs to write this empty file, or this folder's new files, in place, so that allocated room is really there.
   // Others refuse.
   void AvoidCopyOnWrite() const {
-    constexpr long kNoCopyOnWrite = 0x00800000;
-    long flags = 0;
+    constexpr int kNoCopyOnWrite = 0x00800000;
+    int flags = 0;
     if (ioctl(fd, _IOR('f', 1, long), &flags) != 0 || (flags & kNoCopyOnWrite)) return;
     flags |= kNoCopyOnWrite;
     ioctl(fd, _IOW('f', 2, long), &flags);
@@ -213,9 +213,16 @@ using Word = std::atomic<uint32_t>;
 
 // Sleeps while the word holds `expected`. Returns false if the time ran out.
 inline bool Sleep(Word& word, uint32_t expected, double ms) {
-  auto ns = static_cast<int64_t>(ms * 1e6);
-  timespec timeout = {static_cast<time_t>(ns / 1000000000), static_cast<long>(ns % 1000000000)};
-  return syscall(SYS_futex, &word, FUTEX_WAIT, expected, &timeout, nullptr, 0) == 0 || errno != ETIMEDOUT;
+  // The deadline is absolute, so that a stream of signals, as from a profiler, cannot put it off.
+  timespec deadline;
+  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  int64_t ns = deadline.tv_nsec + static_cast<int64_t>(ms * 1e6);
+  deadline.tv_sec += ns / 1000000000;
+  deadline.tv_nsec = ns % 1000000000;
+  while (syscall(SYS_futex, &word, FUTEX_WAIT_BITSET, expected, &deadline, nullptr, FUTEX_BITSET_MATCH_ANY) != 0) {
+    if (errno != EINTR) return errno != ETIMEDOUT;
+  }
+  return true;
 }
 
 inline void Wake(Word& word, int count = INT_MAX) { syscall(SYS_futex, &word, FUTEX_WAKE, count, nullptr, nullptr, 0); }

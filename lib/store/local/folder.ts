@@ -165,7 +165,7 @@ export class Folder {
       const cure = "Messages can still be received. Receive some, or free some space.";
       return this.#error("MQ_ERROR_INSUFFICIENT_RESOURCES", `has no more room: the disk is full. ${cure}`, error);
     }
-    if (code === "ENOMEM" || code === "EMFILE" || code === "ENFILE") {
+    if (["ENOMEM", "EMFILE", "ENFILE", "EAGAIN"].includes(code ?? "")) {
       return this.#error("MQ_ERROR_INSUFFICIENT_RESOURCES", `has met a system limit (${describe(error)}).`, error);
     }
     if (code === "EBADF") return this.unavailable("it has been closed", error);

@@ -185,7 +185,8 @@ export class LocalStore implements Store {
   }
 
   changed(queue: QueueId, token: number, signal: AbortSignal): Promise<void> {
-    return this.#log.closed ? Promise.resolve() : this.#watch.changed(queue, token, signal);
+    if (this.#log.closed) return Promise.resolve();
+    return this.#watch.changed(queue, token, signal).catch((error) => Promise.reject(this.#explain(error)));
   }
 
   async snapshot<T>(read: (view: StoreView) => Promise<T>): Promise<T> {

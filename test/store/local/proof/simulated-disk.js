@@ -63,9 +63,9 @@ export class SimulatedDisk {
     for (const name of names) {
       if (!this.#files.has(name)) this.#files.set(name, { versions: [Buffer.alloc(0)], presence: [false] });
       const { versions } = this.#files.get(name);
-      const bytes = readFileSync(join(this.folder, name));
+      const bytes = readFileSync(join(this.folder, name)).subarray(0, name === "control" ? SECTOR : undefined);
       if (!bytes.equals(versions.at(-1))) versions.push(bytes);
-      // The control file is never synced, and changes with every call.
+      // The control file is never synced, and changes with every call. Only its first sector outlives its users.
       if (name === "control" && versions.length > 16) versions.splice(1, 8);
     }
     for (const [name, file] of this.#files) {
