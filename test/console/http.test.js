@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { after, afterEach, before, describe, it } from "mocha";
-import { MQ_RECEIVE_ACCESS } from "mqoa";
+import { MQ_RECEIVE_ACCESS, MQ_SEND_ACCESS, MSMQMessage } from "mqoa";
 import { Health } from "../../dist/console/health.js";
 import { MSMQError } from "../../dist/model/errors.js";
 import { newCredential } from "../../dist/security/certificate.js";
@@ -114,11 +114,14 @@ describe("the console's port", () => {
   it("counts the traffic of a queue that stays empty", async () => {
     billing.create("private$\\busy");
     const queue = billing.open("private$\\busy", MQ_RECEIVE_ACCESS);
-    for (let count = 0; count < 10; count++) {
-      billing.send("private$\\busy");
+    const [sending, message] = [billing.open("private$\\busy", MQ_SEND_ACCESS), new MSMQMessage()];
+    message.Body = Buffer.alloc(1000);
+    // Enough for parts of the log to retire before the service has read them.
+    for (let count = 0; count < 30_000; count++) {
+      message.Send(sending);
       queue.Receive();
     }
-    expect(await metrics()).to.include('mqoa_queue_arrivals_total{queue="busy",kind="private"} 10\n');
+    expect(await metrics()).to.include('mqoa_queue_arrivals_total{queue="busy",kind="private"} 30000\n');
     const { points } = await until(async () => {
       const { body } = await site.call("queue", { queue: "busy" });
       return body.points.some(({ left }) => left > 0) && body.points.at(-1).depth === 0 && body;
