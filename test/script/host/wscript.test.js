@@ -69,6 +69,14 @@ describe("script files as people save them", () => {
     it(form, () => expect(linesOf(bytes, { name: "TEST.VBS" })).to.deep.equal(["é€!"]));
   }
 
+  it("a byte order mark wins over --encoding", () => {
+    expect(linesOf(utf16, { flags: ["--encoding", "utf-8"] })).to.deep.equal(["é€!"]);
+  });
+
+  it("a few Western letters are not taken for another alphabet", () => {
+    expect(linesOf(Buffer.from('x="é"\r\n'.repeat(30).concat("WSH.Echo x"), "latin1"))).to.deep.equal(["é"]);
+  });
+
   it("Chinese text without --encoding gets a message", () => {
     const hex = "c8e7b9fbb6d3c1d0b2bbb4e6d4dad4f2b4b4bda8d2bbb8f6d0c2b5c4b6d3c1d0a3accffbcfa2d2d1beadb7a2cbcdb3c9b9a6";
     const bytes = Buffer.concat([Buffer.from('WScript.Echo "'), Buffer.from(hex, "hex"), Buffer.from('"')]);

@@ -137,7 +137,8 @@ describe("the report lists where a translation may differ", () => {
         Show 1
         Show x
         Relay Empty
-      End Sub`,
+      End Sub
+      Sub Ask(Optional u): Debug.Print IsEmpty(u): End Sub`,
     "Money.bas": `Sub Pay(c As Currency)
         Debug.Print c
         Debug.Print c + c & Err.Source
@@ -154,6 +155,7 @@ describe("the report lists where a translation may differ", () => {
     ["no one variable holds this transaction", ["held.vbs:13"]],
     ["VB raised error 10", ["walk.vbs:3"]],
     ["it counts as left out", ["Calls.bas:5", "Calls.bas:6"]],
+    ["takes it for Empty", ["Calls.bas:8"]],
     ["a Currency is a JavaScript number", ["Money.bas:2"]],
     ["US English", ["Money.bas:2"]],
     ["Err.Source gives Project1", ["Money.bas:3"]],
