@@ -50,6 +50,11 @@ const MISDIRECTED: Flaw = {
   reason: "it was signed for a computer that is not known to be this one; if it is, give that name with --advertise",
   isDoubt: true,
 };
+/** Its id would have to be remembered until then. */
+const POSTDATED: Flaw = {
+  messageClass: MQMSG_CLASS_NACK_BAD_SIGNATURE,
+  reason: "it is signed with a time more than four days ahead; compare the computers' clocks",
+};
 const TOO_LARGE: Failure = {
   messageClass: MQMSG_CLASS_NACK_Q_EXCEED_QUOTA,
   reason: `it is over the size limit of ${MAX_MESSAGE_BYTES} bytes for one message`,
@@ -109,9 +114,8 @@ export class Transfer {
       places.set(message.destination, place);
       // A body that came in the clear is not private, whatever it claims.
       if (!message.extras.symmetricKey) message.privLevel = 0;
-      const isMisdirected = message.authenticatedAs !== 0 && !this.#wasSignedToComeHere(place.destination, message);
-      if (isMisdirected) message.authenticatedAs = 0;
-      const flaw = isMisdirected ? MISDIRECTED : (flaws[index] ?? null);
+      const flaw = this.#flawOfOrigin(message, place.destination) ?? flaws[index] ?? null;
+      if (flaw) message.authenticatedAs = 0;
       if (message.ack && message.adminQueue && !this.mayReportTo(message.adminQueue)) message.ack = 0;
       const { destination, queue } = place;
       return { message, sender: verifiedSender(message), flaw, origin: "network", destination, queue };
@@ -151,14 +155,23 @@ export class Transfer {
     return failure;
   }
 
+  #flawOfOrigin(message: Message, destination: FormatName | null): Flaw | null {
+    if (message.extras.signature && message.sentAt > Date.now() + LONGEST_TRANSIT * 1000) return POSTDATED;
+    return message.authenticatedAs && !this.#wasSignedToComeHere(destination, message) ? MISDIRECTED : null;
+  }
+
   #place(formatName: string): Pick<Incoming, "destination" | "queue"> {
     const { resolver, domain } = this.manager;
     try {
       const destination = parseFormatName(formatName);
       if (destination.kind === "multicast" || ("suffix" in destination && destination.suffix))
         return { destination, queue: null };
-      const queue = resolver.findHere(destination) ?? (domain.trySynchronize() ? resolver.findHere(destination) : null);
-      return { destination, queue };
+      const queue = resolver.findHere(destination);
+      const mayBePublic = destination.kind === "public" || ("path" in destination && !destination.path.isPrivate);
+      if (queue || !mayBePublic || !this.manager.isDomain) return { destination, queue };
+      // Another computer may have created it. While the directory is away this throws, and the sender keeps the message.
+      domain.synchronize();
+      return { destination, queue: resolver.findHere(destination) };
     } catch (error) {
       if (hasCode(error, "MQ_ERROR_ILLEGAL_FORMATNAME")) return { destination: null, queue: null };
       throw error;

@@ -2,6 +2,8 @@
 export interface Limits {
   /** Incoming connections to each port. */
   readonly connections: number;
+  /** Pairs of a sender and a destination whose place in a stream is remembered. */
+  readonly streams: number;
   /** Bytes that have arrived but are not yet stored, on all connections together. */
   readonly heldBytes: number;
   /** For connecting, for a handshake or request head, and for a pause in the middle of a message. */
@@ -19,6 +21,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = {
   connections: 1024,
+  streams: 100_000,
   heldBytes: 256 * 1024 * 1024,
   stallMs: 20_000,
   messageMs: 600_000,

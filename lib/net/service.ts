@@ -9,6 +9,7 @@ import { loadSettings, type Settings } from "../platform/settings.js";
 import { LOOPBACK, LOOPBACK_RANGES } from "./addresses.js";
 import { trimHistory } from "./incoming/history.js";
 import { Receiver } from "./incoming/receiver.js";
+import { StreamCensus } from "./incoming/streams.js";
 import { ByteBudget, DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { Listeners } from "./listeners.js";
 import { Outcomes } from "./outgoing/outcomes.js";
@@ -126,7 +127,8 @@ async function startTransfer(context: ServiceContext, limits: Limits): Promise<P
     isExposed: !LOOPBACK.has(listeners.address),
   });
   const transfer = new Transfer(manager, [advertised]);
-  const receiver = new Receiver(manager, transfer, log, (receipt) => senders.receipt(receipt));
+  const streams = new StreamCensus(manager.store, limits.streams);
+  const receiver = new Receiver(manager, transfer, streams, log, (receipt) => senders.receipt(receipt));
   const ports: Ports = {};
   const host: Host = {
     greeting: { machine: manager.computer.guid, name: manager.computer.name, ports },
@@ -162,6 +164,7 @@ async function startTransfer(context: ServiceContext, limits: Limits): Promise<P
   }
   senders.start(tasks);
   tasks.every(TRIM_INTERVAL_MS, "trim what is remembered of senders", async () => {
+    await streams.trim(Date.now());
     await trimHistory(manager.store, Date.now());
     await trimReturnAddresses(manager.store);
   });

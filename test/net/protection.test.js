@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { afterEach, describe, it } from "mocha";
 import * as mq from "mqoa";
+import { SYSTEM_QUEUE_IDS } from "../../dist/manager/queue-ids.js";
 import { decodeRecord } from "../../dist/model/record.js";
 import { trimHistory } from "../../dist/net/incoming/history.js";
 import { openssl, P256 } from "../security/support.js";
@@ -68,6 +69,16 @@ describe("signed and private messages between computers", () => {
     await post(beta.ports.http, { message });
     expect((await beta.receive(beta.system("REFUSED")))[0].Label).to.equal("forged");
     expect((await beta.receive(ORDERS))[0]).to.include({ Label: "pay", IsAuthenticated2: true });
+  });
+
+  it("refuses a signed message that is dated far ahead", async () => {
+    const beta = network.computer("beta");
+    beta.create(ORDERS);
+    await beta.serve();
+    const message = overheard(network.computer("alpha"), NAMES.SRMP("beta", "orders"));
+    await post(beta.ports.http, { message: { ...message, sentAt: message.sentAt + 5 * 86_400_000 } });
+    const [refused] = beta.manager.store.scan(SYSTEM_QUEUE_IDS.REFUSED, 0, 1);
+    expect(decodeRecord(refused.bytes).extras.refusal).to.match(/four days ahead/);
   });
 
   it("does not authenticate a message that was signed for another computer", async () => {

@@ -9,6 +9,7 @@ import { parseFormatName } from "../../dist/model/format-name.js";
 import { Peers } from "../../dist/net/peers.js";
 import { clusterOrSkip } from "../support/postgres.js";
 import { MQOA, NAMES, Network, until } from "./computers.js";
+import { post, STRANGER, strangersMessage } from "./stand-ins.js";
 
 const network = new Network();
 const GROUP = "234.1.1.1:8001";
@@ -118,6 +119,15 @@ describe("computers that share a PostgreSQL server", () => {
     beta.run(() => new mq.MSMQApplication().Disconnect());
     const endpoint = await peers.endpointFor(parseFormatName(NAMES.SRMP("alpha", "orders")), false, 0);
     expect(endpoint).to.include({ port: alpha.ports.http, machine: alpha.manager.computer.guid });
+  });
+
+  it("leaves a message for an unknown public queue with its sender while the directory is down", async () => {
+    const beta = network.computer("beta", { MQOA_DIRECTORY: cluster.fresh() });
+    await beta.serve();
+    const send = () => post(beta.ports.http, { message: strangersMessage({ destination: `PUBLIC=${STRANGER}` }) });
+    expect(await send()).to.equal(400);
+    await cluster.stop("fast");
+    expect(await send().finally(cluster.start)).to.equal(503);
   });
 
   it("sends from a store in PostgreSQL and into one", async () => {

@@ -6,6 +6,7 @@ import * as mq from "mqoa";
 import { OUTGOING } from "../../dist/manager/routes.js";
 import { parseFormatName } from "../../dist/model/format-name.js";
 import { NULL_GUID } from "../../dist/model/guid.js";
+import { StreamCensus } from "../../dist/net/incoming/streams.js";
 import { Peers } from "../../dist/net/peers.js";
 import { encodeFrames } from "../../dist/wire/binary/index.js";
 import { encodeEntity } from "../../dist/wire/srmp/index.js";
@@ -86,6 +87,35 @@ describe("a service's defences", () => {
     const adminQueue = `DIRECT=HTTP://127.0.0.1:${await network.listen(srmpServer())}/msmq/acks`;
     await post(beta.ports.http, { message: strangersMessage({ ack: 1, adminQueue }) });
     expect([beta.count(ORDERS), store.rows(OUTGOING.name).length]).to.deep.equal([1, 4096]);
+  });
+
+  it("takes no dead letters past the computer's quota", async () => {
+    const beta = network.computer("beta", { MQOA_QUOTA: "100" });
+    await beta.serve();
+    const refused = () =>
+      post(beta.ports.http, { message: strangersMessage({ journal: 1, body: Buffer.alloc(200_000) }) });
+    expect([await refused(), await refused(), beta.count(beta.system("DEADLETTER"))]).to.deep.equal([400, 503, 1]);
+  });
+
+  it("remembers only so many streams, and none that never began or is long over", async () => {
+    const beta = await serving({ limits: { streams: 2 } });
+    beta.create("private$\\ledger", { transactional: true });
+    const properties = { destination: NAMES.SRMP("beta", "ledger"), transaction: 1, delivery: 1, timeToReachQueue: 60 };
+    const from = (digit, number) => {
+      const position = { machine: NULL_GUID.replace("0", digit), id: 1n, number, previous: number - 1 };
+      return post(beta.ports.http, { message: strangersMessage(properties), position });
+    };
+    const statuses = [await from(1, 5), await from(2, 1), await from(3, 1), await from(4, 1), await from(2, 2)];
+    expect(statuses).to.deep.equal([200, 200, 200, 503, 200]);
+    const { store } = beta.manager;
+    const rowsAfter = async (days) => {
+      await new StreamCensus(store, 2).trim(Date.now() + days * 86_400_000);
+      return ["incoming.position", "incoming.stream"].map((table) => store.rows(table).length);
+    };
+    expect([await rowsAfter(29), await rowsAfter(31)]).to.deep.equal([
+      [2, 2],
+      [0, 0],
+    ]);
   });
 
   it("treats a sender as anonymous, whatever SID it claims (SEC-5)", async () => {

@@ -8,7 +8,7 @@ import { ReturnAddresses } from "../return-addresses.js";
 import { newOrderAck, printPosition, wantsOutcome } from "../stream-position.js";
 import type { Arrival, Verdict } from "../transport/transport.js";
 import { History } from "./history.js";
-import { type IncomingStream, IncomingStreams } from "./streams.js";
+import { type IncomingStream, IncomingStreams, type StreamCensus } from "./streams.js";
 
 export const TAKEN: Verdict = { refusal: 0 };
 /** A newer receipt says more, so one that cannot be delivered soon is not worth keeping. */
@@ -25,9 +25,10 @@ export class Batch {
   constructor(
     private readonly plan: Plan,
     private readonly transfer: Transfer,
+    census: StreamCensus,
   ) {
     this.#history = new History(plan);
-    this.#streams = new IncomingStreams(plan);
+    this.#streams = new IncomingStreams(plan, census);
     this.#returnAddresses = new ReturnAddresses(plan);
   }
 

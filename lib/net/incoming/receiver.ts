@@ -12,6 +12,7 @@ import { remembered } from "../../wire/remembered.js";
 import { WINDOW_MESSAGES } from "../limits.js";
 import type { Arrival, Verdict } from "../transport/transport.js";
 import { Batch, TAKEN } from "./batch.js";
+import type { StreamCensus } from "./streams.js";
 
 const onlyReceivedFrom = remembered((receivedFrom: string) => ({ receivedFrom }));
 
@@ -23,6 +24,7 @@ export class Receiver {
   constructor(
     private readonly manager: QueueManager,
     private readonly transfer: Transfer,
+    private readonly streams: StreamCensus,
     private readonly log: Logger,
     private readonly onOrderAck: (receipt: StreamPosition) => void,
   ) {}
@@ -78,12 +80,17 @@ export class Receiver {
     const { manager, transfer } = this;
     manager.enter();
     if (DISCONNECTED.get(manager.store, SELF)) throw new Error("the computer is disconnected from the network");
+    // Dead letters and acknowledgments are not held to the quota, so refusing messages would fill the disk too.
+    const { quotaBytes } = manager.settings;
+    const isFull = Number.isFinite(quotaBytes) && manager.store.usage().bytes > quotaBytes;
+    if (isFull && arrivals.some(({ packet }) => !packet.receipt))
+      throw new Error("the computer is over its MQOA_QUOTA");
     const incoming = transfer.examine(arrivals.map(({ packet }) => packet.message));
     let verdicts: Verdict[] = [];
     let isCommitted = false;
     while (!isCommitted) {
       isCommitted = await commitAsync(manager, (plan) => {
-        const batch = new Batch(plan, transfer);
+        const batch = new Batch(plan, transfer, this.streams);
         verdicts = arrivals.map((arrival, index) => batch.add(arrival, incoming[index] as Incoming));
         batch.finish();
       });
