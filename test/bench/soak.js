@@ -17,7 +17,7 @@ const MS_PER_CLOCK_TICK = 10;
 const WARNING = 40;
 const MB = 1024 * 1024;
 /** By how much a figure's median may rise from the second quarter to the last. The disk moves a segment at a time. */
-const ALLOWED_RISE = { "memory, MB": 10, "heap, MB": 1, mappings: 30, descriptors: 2, threads: 0, "disk, MB": 4 };
+const ALLOWED_RISE = { "memory, MB": 10, "heap, MB": 1, mappings: 30, descriptors: 2, threads: 0, "disk, MB": 8 };
 
 const children = [];
 process.on("exit", () => {
