@@ -1,4 +1,4 @@
-import { noteAssumption } from "./differences.js";
+import { noteAssumption, noteUntestedOptional } from "./differences.js";
 import { defaultPlace } from "./members.js";
 import { WHOLE_RANGES } from "./overflow.js";
 import { type Scope, Untranslatable, type Value, vbFault } from "./scope.js";
@@ -121,6 +121,7 @@ export function convert(scope: Scope, given: Value, target: Type): string {
   if (target.orEmpty && (given.type.kind === "empty" || (given.type.orEmpty && !isReference(target))))
     return given.code;
   if (target.kind === "object") return toObject(scope, given, target);
+  noteUntestedOptional(scope, given);
   const value = scalar(scope, given);
   if (isNumber(target)) return toNumber(scope, value, target);
   if (target.kind === "array") return toArray(scope, value, target.element);

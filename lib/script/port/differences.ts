@@ -55,6 +55,13 @@ export function takesEmptyForMissing(variable: Variable): boolean {
 
 export const emptyIsMissing = ({ name }: Variable): string => `if ${name} is given Empty, it counts as left out`;
 
+/** VB raises an error on computing with an argument that was left out. Code that asks IsMissing has seen to that. */
+export function noteUntestedOptional(scope: Scope, { variable }: Value): void {
+  if (!variable?.parameter?.optional || variable.parameter.defaultValue || variable.declared.kind !== "variant") return;
+  if (!variable.isTestedMissing)
+    scope.note(`if ${variable.name} is left out, it reads as Empty, where VB raised an error`);
+}
+
 export function noteOptionalArgument(scope: Scope, parameter: Variable, { type, variable }: Value): void {
   if (!takesEmptyForMissing(parameter)) return;
   // What is missing stays so when it is passed on, and the question moves to this procedure's callers.

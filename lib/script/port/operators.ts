@@ -2,6 +2,7 @@ import type { BinaryOperator, Expression, ExpressionOf } from "../parser/ast.js"
 import { compare, identity } from "./comparisons.js";
 import { OPERATOR_NAMES } from "./constants.js";
 import { boxed, CONVERTERS, convert, filled, mayBeNull, negated, scalar, text, truth } from "./convert.js";
+import { noteUntestedOptional } from "./differences.js";
 import { translate } from "./expressions.js";
 import { checked, type NativeOperator, negatedRange, resultRange } from "./overflow.js";
 import type { Scope, Shown, Value } from "./scope.js";
@@ -25,6 +26,12 @@ const isNumeric = ({ type }: Value): boolean => isNumber(type) || type.kind === 
 const isPlainBoolean = ({ type }: Value): boolean => type.kind === "boolean" && !type.orEmpty;
 const fitsLong = ({ type }: Value): boolean => isWhole(type) && type.kind !== "whole";
 const wider = (a: Type, b: Type): Type => ({ kind: numberRank(a) > numberRank(b) ? a.kind : b.kind }) as Type;
+
+function operandOf(scope: Scope, node: Expression, exact = false): Value {
+  const value = translate(scope, node, exact);
+  noteUntestedOptional(scope, value);
+  return value;
+}
 
 /** Leaves the operator to the runtime, and states the result's type where the operands settle it. */
 function byRuntime(scope: Scope, name: string, operands: Value[], exact: boolean, type: Type = VARIANT): Value {
@@ -156,7 +163,7 @@ function concatenation(scope: Scope, node: Expression): Value {
   for (; left.kind === "Binary" && left.operator === "&"; left = left.left) operands.push(left.right);
   return concatenate(
     scope,
-    [left, ...operands.reverse()].map((operand) => translate(scope, operand)),
+    [left, ...operands.reverse()].map((operand) => operandOf(scope, operand)),
   );
 }
 
@@ -167,10 +174,10 @@ const union = (a: Shown = {}, b: Shown = {}, keepsFilled = false): Shown => ({
 
 function logical(scope: Scope, node: ExpressionOf<"Binary">, exact: boolean): Value {
   const { operator } = node;
-  const left = scalar(scope, translate(scope, node.left, exact));
+  const left = scalar(scope, operandOf(scope, node.left, exact));
   const { hazards, facts } = scope;
   scope.assume(union(operator === "and" ? left.whenTrue : left.whenFalse));
-  const right = scalar(scope, translate(scope, node.right, exact));
+  const right = scalar(scope, operandOf(scope, node.right, exact));
   scope.facts = { ...scope.facts, narrowed: facts.narrowed };
   if (isPending(left, right)) return { code: "", type: PENDING };
   if (isPlainBoolean(left) && isPlainBoolean(right)) {
@@ -199,7 +206,7 @@ function logical(scope: Scope, node: ExpressionOf<"Binary">, exact: boolean): Va
 
 export function binary(scope: Scope, node: ExpressionOf<"Binary">, exact: boolean): Value {
   const { operator } = node;
-  const operand = (side: Expression, isExact = false): Value => translate(scope, side, isExact);
+  const operand = (side: Expression, isExact = false): Value => operandOf(scope, side, isExact);
   switch (operator) {
     case "&":
       return concatenation(scope, node);
@@ -228,7 +235,7 @@ export function binary(scope: Scope, node: ExpressionOf<"Binary">, exact: boolea
 }
 
 export function unary(scope: Scope, { operator, operand }: ExpressionOf<"Unary">, exact: boolean): Value {
-  const value = scalar(scope, translate(scope, operand, exact));
+  const value = scalar(scope, operandOf(scope, operand, exact));
   const { type, constant } = value;
   if (operator === "+" || isPending(value)) return value;
   if (operator === "not") {

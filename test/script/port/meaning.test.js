@@ -138,7 +138,10 @@ describe("the report lists where a translation may differ", () => {
         Show x
         Relay Empty
       End Sub
-      Sub Ask(Optional u): Debug.Print IsEmpty(u): End Sub`,
+      Sub Ask(Optional u): Debug.Print IsEmpty(u): End Sub
+      Sub Greet(Optional who): Debug.Print "Hi " & who: End Sub
+      Sub Safe(Optional who): If Not IsMissing(who) Then Debug.Print "Hi " & who
+      End Sub`,
     "Money.bas": `Sub Pay(c As Currency)
         Debug.Print c
         Debug.Print c + c & Err.Source
@@ -156,6 +159,7 @@ describe("the report lists where a translation may differ", () => {
     ["VB raised error 10", ["walk.vbs:3"]],
     ["it counts as left out", ["Calls.bas:5", "Calls.bas:6"]],
     ["takes it for Empty", ["Calls.bas:8"]],
+    ["it reads as Empty", ["Calls.bas:9"]],
     ["a Currency is a JavaScript number", ["Money.bas:2"]],
     ["US English", ["Money.bas:2"]],
     ["Err.Source gives Project1", ["Money.bas:3"]],
