@@ -62,23 +62,24 @@ export type Columns<Row> = Readonly<Record<string, (row: Row) => string | number
 const PLAIN = /^[ -~]*$/;
 
 export async function table<Row>(rows: readonly Row[], columns: Columns<Row>, hasHeadings = true): Promise<string> {
-  const lines = Array.from({ length: rows.length + 1 }, () => "");
+  const padded: string[][] = [];
   for (const [heading, cellOf] of Object.entries(columns)) {
-    const given = [heading.replace(">", ""), ...rows.map((row) => String(cellOf(row)))];
-    const isPlain = given.every((cell) => PLAIN.test(cell));
-    const cells = isPlain ? given : given.map(printable);
-    const measure = isPlain ? null : (await import("string-width")).default;
-    const widths = cells.map((cell) => (measure && !PLAIN.test(cell) ? measure(cell) : cell.length));
-    const widest = widths.reduce((a, b) => Math.max(a, b));
-    for (const [index, cell] of cells.entries()) {
-      const padding = " ".repeat(widest - (widths[index] ?? 0));
-      lines[index] += heading.startsWith(">") ? `${padding}${cell}  ` : `${cell}${padding}  `;
-    }
+    const given = [heading.replace(">", "")].concat(rows.map((row) => String(cellOf(row))));
+    const measure = PLAIN.test(given.join("")) ? null : (await import("string-width")).default;
+    const cells = measure ? given.map(printable) : given;
+    const widthOf = (cell: string): number => (measure && !PLAIN.test(cell) ? measure(cell) : cell.length);
+    const widest = cells.reduce((most, cell) => Math.max(most, widthOf(cell)), 0);
+    const isNumeric = heading.startsWith(">");
+    padded.push(
+      cells.map((cell) => (isNumeric ? cell.padStart(widest) : cell.padEnd(widest + cell.length - widthOf(cell)))),
+    );
   }
-  return lines
-    .slice(hasHeadings ? 0 : 1)
-    .map((line) => `${line.trimEnd()}\n`)
-    .join("");
+  let text = "";
+  for (let line = hasHeadings ? 0 : 1; line <= rows.length; line++) {
+    const cells = padded.map((column) => column[line]);
+    text += `${cells.join("  ").trimEnd()}\n`;
+  }
+  return text;
 }
 
 export async function printRows<Row extends object>({ json }: Common, rows: readonly Row[], columns: Columns<Row>) {

@@ -70,7 +70,6 @@ export async function overview(manager: QueueManager): Promise<QueueSummary[]> {
   manager.enter();
   manager.chores.expireAll();
   const usages = store.usageByQueue();
-  const definitions = QUEUES.values(store).sort((a, b) => (a.name < b.name ? -1 : 1));
   const ages = await agesOf(store, [...usages]);
   const depth = (Name: string, id: QueueId): Depth => ({
     Name,
@@ -80,18 +79,15 @@ export async function overview(manager: QueueManager): Promise<QueueSummary[]> {
   });
 
   const summarize = (queue: QueueDefinition): QueueSummary => {
-    const own = depth(shortName(isPrivate(queue), queue.name), queue.id);
+    const { Name, MessageCount, BytesInQueue, OldestAge } = depth(shortName(isPrivate(queue), queue.name), queue.id);
     const journal = usages.get(journalOf(queue.id));
-    const Subqueues = queue.subqueues
-      .filter(({ id }) => usages.has(id))
-      .map((s) => depth(`${own.Name}+${s.name}`, s.id));
-    for (const { MessageCount, BytesInQueue, OldestAge } of Subqueues) {
-      own.MessageCount += MessageCount;
-      own.BytesInQueue += BytesInQueue;
-      own.OldestAge = Math.max(own.OldestAge, OldestAge);
-    }
-    return Object.assign(own, {
-      Kind: isPrivate(queue) ? ("private" as const) : ("public" as const),
+    const Subqueues = queue.subqueues.filter(({ id }) => usages.has(id)).map((s) => depth(`${Name}+${s.name}`, s.id));
+    return {
+      Name,
+      MessageCount: Subqueues.reduce((sum, each) => sum + each.MessageCount, MessageCount),
+      BytesInQueue: Subqueues.reduce((sum, each) => sum + each.BytesInQueue, BytesInQueue),
+      OldestAge: Subqueues.reduce((most, each) => Math.max(most, each.OldestAge), OldestAge),
+      Kind: isPrivate(queue) ? "private" : "public",
       FormatName: printFormatName(resolver.formatNameOf(queue)),
       PathName: pathNameOf(computer.name, queue),
       Label: queue.properties.label,
@@ -99,7 +95,7 @@ export async function overview(manager: QueueManager): Promise<QueueSummary[]> {
       JournalMessageCount: journal?.count ?? 0,
       BytesInJournal: journal?.bytes ?? 0,
       Subqueues,
-    });
+    };
   };
   const system = SYSTEM_QUEUES.map(
     (queue): QueueSummary => ({
@@ -121,8 +117,13 @@ export async function overview(manager: QueueManager): Promise<QueueSummary[]> {
         NextHops: nextHops,
       };
     });
-  const ordered = [...definitions.filter(isPrivate), ...definitions.filter((queue) => !isPrivate(queue))];
-  return [...ordered.map(summarize), ...system, ...outgoing];
+  // Parsed one at a time: with thousands of definitions alive at once, collecting garbage takes longer than the work.
+  const queues = store
+    .rows(QUEUES.name)
+    .map(({ value }) => summarize(JSON.parse(value)))
+    .sort((a, b) => (a.Name < b.Name ? -1 : 1));
+  const ofKind = (kind: QueueSummary["Kind"]): QueueSummary[] => queues.filter(({ Kind }) => Kind === kind);
+  return ofKind("private").concat(ofKind("public"), system, outgoing);
 }
 
 export function stateName(state: number): string {
