@@ -87,6 +87,11 @@ export async function receive(name: string, options: Options): Promise<void> {
   if (received === 0 && !options.follow) process.exitCode = EXIT.noMessage;
 }
 
+export function printPeeked(queue: OpenQueue, batch: readonly Delivery[], options: FormOptions): Promise<void> {
+  const messages = batch.map((delivery) => messageData(queue.readable(delivery)));
+  return write(render(messages, options));
+}
+
 export async function peek(name: string, options: Options): Promise<void> {
   const queue = new OpenQueue(currentManager(), name, "peek");
   const request = { ...requestFor("peek", options), wantBody: !queue.local };
@@ -100,12 +105,7 @@ export async function peek(name: string, options: Options): Promise<void> {
         : [await queue.reader.readAsync({ ...request, key }, null)].filter((each) => each !== null);
     const last = batch.at(-1);
     if (!last) break;
-    await write(
-      render(
-        batch.map((delivery) => messageData(queue.readable(delivery))),
-        options,
-      ),
-    );
+    await printPeeked(queue, batch, options);
     shown += batch.length;
     key = last.key;
   }

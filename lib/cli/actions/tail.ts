@@ -1,14 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import { currentManager } from "../../com/home.js";
-import { messageData } from "../../com/tools/message-data.js";
 import { OpenQueue } from "../../com/tools/open-queue.js";
 import { bandStart, sequenceOf } from "../../manager/lookup-id.js";
 import type { Delivery } from "../../manager/reading.js";
 import type { Key } from "../../store/store.js";
 import { EXIT } from "../exit.js";
-import { type FormOptions, render } from "../message-forms.js";
-import { write } from "../output.js";
+import type { FormOptions } from "../message-forms.js";
 import { stopSignal } from "../terminal.js";
+import { printPeeked } from "./reading.js";
 
 const REMOTE_POLL_MS = 500;
 
@@ -45,18 +44,11 @@ export async function tail(name: string, options: FormOptions & { count: number;
   const manager = currentManager();
   const queue = new OpenQueue(manager, name, "peek");
   const signal = options.follow ? stopSignal() : AbortSignal.abort();
-  const print = (batch: readonly Delivery[]): Promise<void> =>
-    write(
-      render(
-        batch.map((each) => messageData(queue.readable(each))),
-        options,
-      ),
-    );
 
   const tails = queue.tails();
   for (const key of lastArrivals(queue, tails, options.count)) {
     const delivery = queue.peek("at", key);
-    if (delivery) await print([delivery]);
+    if (delivery) await printPeeked(queue, [delivery], options);
   }
   if (tails.length === 0 && !options.follow) process.exitCode = EXIT.noMessage;
 
@@ -65,7 +57,7 @@ export async function tail(name: string, options: FormOptions & { count: number;
     const token = queue.local ? manager.store.token(queue.local.id) : 0;
     const batch = arrivals(queue, seen);
     for (const { key } of batch) seen.set(bandStart(key), key);
-    await print(batch);
+    await printPeeked(queue, batch, options);
     if (batch.length > 0 || !queue.local) await setTimeout(batch.length > 0 ? 0 : REMOTE_POLL_MS);
     else await manager.store.changed(queue.local.id, token, signal);
   }
