@@ -15,7 +15,8 @@ export function tell(text: string): void {
 
 export function endWith(error: unknown, asJson: boolean): void {
   const code = error instanceof Error && "code" in error ? error.code : undefined;
-  if (code === "EPIPE" || code === "ECONNRESET") {
+  // A connection that breaks while it is read is a failure like any other.
+  if ((code === "EPIPE" || code === "ECONNRESET") && (error as NodeJS.ErrnoException).syscall === "write") {
     process.exitCode = EXIT.brokenPipe;
     return;
   }
@@ -24,6 +25,12 @@ export function endWith(error: unknown, asJson: boolean): void {
   if (asJson)
     console.error(printable(JSON.stringify({ Error: messageOf(error), Code: known?.code, Number: known?.number })));
   else tell(messageOf(error) + (known ? ` (${known.code})` : ""));
+}
+
+/** A mistake in the arguments. They can hold anything, since a script may have taken them from a message. */
+export function tellMisuse(text: string, asJson: boolean): void {
+  const sentence = text.replace(/^error: /, "").replace("\n(Did you mean", " (Did you mean");
+  endWith(new Error(sentence.trimEnd()), asJson);
 }
 
 /** Says where an error happened, and keeps its code. */

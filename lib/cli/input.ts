@@ -1,6 +1,6 @@
 // Reading a file, or standard input for "-", as bytes, as text or line by line.
 import { createReadStream } from "node:fs";
-import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { quote } from "../model/errors.js";
 
 export function inputName(file: string): string {
@@ -24,6 +24,8 @@ export async function readBytes(file: string, maxBytes: number): Promise<Buffer>
 
 /** A byte order mark decides the encoding, and otherwise the user. Nothing is guessed, and nothing replaced. */
 function decoderFor(file: string, start: Buffer, encoding = "utf-8"): (bytes: Buffer, stream: boolean) => string {
+  if (!normalizeEncoding(encoding))
+    throw new Error(`${quote(encoding)} is not a known --encoding, such as windows-1252 or utf-16le.`);
   const decoder = new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
   const notText = (): Error =>
     new Error(
@@ -46,6 +48,8 @@ export async function readText(file: string, maxBytes: number, encoding?: string
   return decoderFor(file, bytes, encoding)(bytes, false);
 }
 
+export const LINE_END = /\r\n?|\n/;
+
 /** The lines that each read completes. */
 export async function* linesOf(file: string, maxLength: number, encoding?: string): AsyncGenerator<string[]> {
   let decode: ReturnType<typeof decoderFor> | undefined;
@@ -54,7 +58,7 @@ export async function* linesOf(file: string, maxLength: number, encoding?: strin
   for await (const chunk of chunksOf(file)) {
     decode ??= decoderFor(file, chunk, encoding);
     const text = decode(chunk, true);
-    const lines = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).split(/\r\n?|\n/);
+    const lines = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).split(LINE_END);
     endedInReturn = text.endsWith("\r");
     lines[0] = unfinished + lines[0];
     if (lines[0].length > maxLength) throw new Error(`A line is over the limit of ${maxLength} characters.`);

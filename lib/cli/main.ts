@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { messageOf } from "../model/errors.js";
+import { messageOf, printable } from "../model/errors.js";
 import { registerTools } from "./commands/index.js";
+import { tellMisuse } from "./exit.js";
 import { registerPeer } from "./peer.js";
 import { registerPort } from "./port.js";
 import { registerRemote } from "./remote.js";
@@ -11,6 +12,7 @@ import { registerServe } from "./serve.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("mqoa").description(description).version(version).enablePositionalOptions();
+program.configureOutput({ outputError: (text) => tellMisuse(text, process.argv.includes("--json")) });
 
 // Every command pays for what these modules import, so each one loads its work with import() inside its action.
 registerTools(program);
@@ -23,6 +25,6 @@ registerRemote(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(`mqoa: ${messageOf(error)}`);
+  console.error(`mqoa: ${messageOf(error).replace(/[^\n]+/g, printable)}`);
   process.exitCode = 1;
 }

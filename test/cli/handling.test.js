@@ -1,6 +1,9 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "chai";
 import { describe, it } from "mocha";
 import { getCertificates } from "mqoa";
+import { openssl, pemPair } from "../security/support.js";
 import { useFreshHome } from "../support/home.js";
 import { begin, contents, create, filled, labels, open, RECEIVE, REMOTE, SYSTEM, send } from "../support/queues.js";
 import { fails, json, ok, start } from "./support.js";
@@ -76,6 +79,14 @@ describe("the commands that handle messages", () => {
     ok("remove q --label B --yes");
     fails(`remove q ${contents(queue)[0].LookupId} 999 --yes`, 2, "999");
     expect(labels(queue)).to.deep.equal(["c"]);
+  });
+
+  it("does not pass over empty text when other options choose too", () => {
+    const queue = create();
+    send(queue, { Label: "keep" });
+    fails(["remove", "q", "--label", "", "--older-than", "0s", "--yes"], 1, "--label is empty");
+    fails(["remove", "q", "--text", "", "--count", "1", "--yes"], 1, "--text is empty");
+    expect(ok("peek q")).to.include("keep");
   });
 
   it("leaves a locked message alone", () => {
@@ -163,6 +174,30 @@ describe("mqoa certificates", () => {
     ok(`certificates revoke ${Fingerprint} --yes`);
     expect(ok("certificates list")).to.match(new RegExp(`${Fingerprint} .* revoked`));
     expect(json("certificates renew --key-type P-256 --yes")[0]).to.include({ KeyType: "P-256", Personal: "internal" });
+  });
+
+  it("imports a certificate with its key, apart or in PKCS #12", () => {
+    const saved = (name, contents) => {
+      writeFileSync(join(home.path, name), contents);
+      return join(home.path, name);
+    };
+    ok("create q");
+    const [first, second] = [pemPair("First"), pemPair("Second")];
+    const importFirst = (key) => [
+      "certificates",
+      "import",
+      saved("pem", first.certificate),
+      "--key",
+      saved("key", key),
+    ];
+    fails(importFirst(second.key), 1, "key");
+    ok(importFirst(first.key));
+    const archive = saved("pfx", openssl("pkcs12 -export -in certificate -inkey key -passout pass:s3", second).output);
+    const importSecond = ["certificates", "import", archive, "--passphrase-file", "-"];
+    fails(importSecond, 1, "passphrase", { input: "wrong\n" });
+    ok(importSecond, { input: "\ufeffs3\r\n" });
+    const imported = getCertificates().filter(({ Personal }) => Personal === "imported");
+    expect(imported.map(({ Subject }) => Subject)).to.have.members(["CN=First", "CN=Second"]);
   });
 
   it("rotates the key, and still opens the messages that wait", () => {

@@ -78,6 +78,13 @@ describe("mqoa send", () => {
     expect(contents(queue)[3].Body).to.equal("one");
   });
 
+  it("splits --body at any line end, and names an encoding that it does not know", () => {
+    create();
+    ok(["send", "q", "--lines", "--body", "a\r\nb\rc"]);
+    expect(json("peek q --all").map(({ Body }) => Body)).to.deep.equal(["a", "b", "c"]);
+    fails("send q --encoding ansi", 1, '"ansi" is not a known --encoding', { input: "x" });
+  });
+
   it("stops at a bad line, having sent exactly those before it", () => {
     const queue = create();
     const input = '{"Label":"a"}\n\n{"Lable":"b"}\n{"Label":"c"}\n';

@@ -132,6 +132,30 @@ describe("the commands for queues", () => {
     fails("permissions grant q everyone fly", 1, "not a right");
   });
 
+  it("gives a queue another owner, and keeps its entries", () => {
+    const { FormatName } = create();
+    const { entries } = getQueueSecurity(FormatName);
+    expect(json("permissions owner q user:4343")[0].Owner).to.equal("S-1-22-1-4343");
+    expect(getQueueSecurity(FormatName)).to.deep.include({ owner: "S-1-22-1-4343", entries });
+    fails("permissions owner q user:no-such-user", 1, "no user");
+    fails("permissions owner none user:4343", 3);
+  });
+
+  it("lines up its columns, whatever the width of the characters", () => {
+    for (const name of ["ab", "\u6ce8\u6587\u66f8"]) create(name, { Label: "L" });
+    expect(ok("list").split("\n").slice(0, 3)).to.deep.equal([
+      "NAME               MESSAGES  BYTES  OLDEST  JOURNAL  STATE  LABEL",
+      "ab                        0      0       -        0         L",
+      "\u6ce8\u6587\u66f8                    0      0       -        0         L",
+    ]);
+  });
+
+  it("reports a mistake in the arguments like any failure: escaped, and as JSON with --json", () => {
+    expect(fails(["list", "--\x1b[2J"], 1).err).to.equal("mqoa: unknown option '--\\u001b[2J'\n");
+    expect(fails("lits", 1).err).to.equal("mqoa: unknown command 'lits' (Did you mean list?)\n");
+    expect(JSON.parse(fails("receive q --timeout soon --json", 1).err).Error).to.include("'soon' is invalid");
+  });
+
   it("reports a failure as JSON with --json", () => {
     expect(JSON.parse(fails("show nothing --json", 3).err)).to.include({
       Code: "MQ_ERROR_QUEUE_NOT_FOUND",

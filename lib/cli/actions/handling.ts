@@ -22,8 +22,9 @@ const SHOWN_FAILURES = 10;
 async function handle(action: keyof typeof DONE, from: string, to: string | null, ids: string[], options: Options) {
   const filter = filterOf(options);
   // An empty variable in a script must not come to mean every message.
-  const isChosen =
-    ids.length > 0 || options.count || Object.values(filter).some((value) => value !== undefined && value !== "");
+  const empty = Object.entries(filter).find(([, value]) => value === "");
+  if (empty) throw new Error(`--${empty[0]} is empty. Give it some text, or choose every message with --all.`);
+  const isChosen = ids.length > 0 || options.count || Object.values(filter).some((value) => value !== undefined);
   if (!isChosen && !options.all)
     throw new Error("Choose the messages: by lookup ids, by options such as --label, or with --all.");
   if (action === "remove") {

@@ -65,13 +65,13 @@ function parseLine(line: string): Record<string, unknown> {
 
 /** Stops at the first line that cannot be sent. All before it are sent, so the rest can follow with no doubles. */
 async function sendLines(name: string, options: Options): Promise<void> {
-  const { linesOf } = await import("../input.js");
+  const { LINE_END, linesOf } = await import("../input.js");
   const outbox = new Outbox(currentManager(), name, options.transactional);
   const given = fieldsOf(options);
   const source =
     options.body === undefined
       ? linesOf(options.file ?? "-", LONGEST_LINE, options.encoding)
-      : [options.body.split("\n")];
+      : [options.body.split(LINE_END)];
   let sent = 0;
   let lineNumber = 1;
 

@@ -1,5 +1,6 @@
 // What all the commands have in common. Nothing here or beside it may import the code that does their work.
 import type { Command } from "commander";
+import { endWith, tell } from "../exit.js";
 
 export interface Common {
   readonly json?: boolean;
@@ -23,7 +24,7 @@ export function lazily<Name extends string>(
 ): (this: Command) => Promise<void> {
   return async function () {
     const options = this.opts<Common>();
-    const [module, { endWith, tell }] = await Promise.all([load(), import("../exit.js")]);
+    const module = await load();
     process.removeAllListeners("warning").on("warning", ({ message }) => tell(message));
     try {
       await Reflect.apply(module[name], undefined, [...this.processedArgs, options]);
