@@ -125,7 +125,10 @@ export class Sender {
       copy.destination = route.name;
       const isSrmp = route.kind === "multicast" || route.element.kind === "http";
       if (message.privLevel) assertPrivacyPossible(route, isSrmp);
-      if (isSrmp) copy.senderId = null;
+      if (isSrmp) {
+        copy.senderIdType = MQMSG_SENDERID_TYPE_NONE;
+        copy.senderId = null;
+      }
       const parcel: Parcel = { route, message: copy, sender: manager.caller, flaw: null, origin };
       protection?.apply(parcel, isSrmp);
       if (isSrmp) this.#addEnvelope(parcel);
