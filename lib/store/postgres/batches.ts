@@ -105,7 +105,8 @@ export async function commitMerged(session: Session, batches: readonly PackedBat
     action: "batch",
     args: encodeBatch(batches),
     blob: Buffer.concat(batches.map(({ bytes }) => bytes)),
-    synced: batches.some(({ durable }) => durable),
+    // If a crash brought back an owned row that was deleted, it would stay for as long as its owner lives.
+    synced: batches.some(({ durable, operations }) => durable || operations.some(({ kind }) => kind === "delete")),
   });
   return answer.refused ?? "committed";
 }

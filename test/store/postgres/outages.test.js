@@ -17,6 +17,7 @@ import {
   takeFirst,
   text,
   texts,
+  unset,
 } from "../contract/support.js";
 import { succeeds, thrownBy, usePostgres } from "./site.js";
 
@@ -176,6 +177,20 @@ describe("the PostgreSQL store in an outage", () => {
     expect(entries(store).at(-1).key).to.be.above(lostKey);
     expect(store.row("t", "k").version).to.be.above(lostVersion);
     expect(store.reserve("c", 1)).to.be.above(reserved);
+  });
+
+  it("leaves an owner no claim and no row that it gave up just before a crash", async () => {
+    const store = site.open();
+    apply(store, put("a"), set("handle", "1", true));
+    const held = takeFirst(store, "claim");
+    await store.flush();
+    apply(store, unset("handle"));
+    apply(store, release(held));
+    await site.cluster.stop("immediate");
+    await site.cluster.start();
+    expect(store.row("t", "handle")).to.equal(null);
+    const other = site.open();
+    expect(text(other.adoptOrphans(1)[0] ?? takeFirst(other, "claim"))).to.equal("a");
   });
 
   it("strands no express entry whose removal a crash undoes", async () => {

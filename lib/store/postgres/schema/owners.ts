@@ -55,6 +55,9 @@ begin
     s.sequence := s.sequence + (1 << 28);
     s.clock := s.clock + (1 << 28);
     update owners set tenure = s.clock;
+    -- A claim that is still here may be one that its owner has given up, and will never think of again.
+    update entries set owner = 0 where owner > 0;
+    s.orphans := s.orphans or found;
   end if;
   select * into known from owners where id = me;
   insert into owners (id, backend, tenure, attached_at) values (me, pg_backend_pid(), s.clock, clock_timestamp())
