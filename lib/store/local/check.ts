@@ -71,7 +71,8 @@ export function salvageStore(folder: string, options: LocalStoreOptions = {}): S
     const gaps = findGaps(log, Infinity);
     damage.push(...gaps.map(describeGap));
     keepCopies(log.folder, damage);
-    for (const gap of gaps) fill(log, gap);
+    // Reading resumes where the checkpoint ends, so a frame must begin there.
+    for (const gap of gaps.flatMap((each) => splitAt(log.applied, each))) fill(log, gap);
 
     join(log, space);
     const writer = new Writer(log, space);
@@ -120,6 +121,14 @@ function findGaps(log: Log, tail: number): Gap[] {
       return start < limit ? [{ segment, from: start, to: limit }] : [];
     }),
   );
+}
+
+function splitAt(position: number, gap: Gap): Gap[] {
+  if (position <= gap.from || position >= gap.to) return [gap];
+  return [
+    { ...gap, to: position },
+    { ...gap, from: position },
+  ];
 }
 
 function describeGap({ segment, from, to }: Gap): Damage {

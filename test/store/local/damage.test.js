@@ -135,6 +135,18 @@ describe("a damaged local store", function () {
     }
   });
 
+  it("salvages a file that is cut short of a checkpoint which more log followed", () => {
+    const folder = memoryFolder();
+    using(folder, (store) => apply(store, ...ids(0, 8).map((id) => put(bodyOf(id, 300)))));
+    const checkpoint = readFileSync(join(folder, "checkpoint"));
+    using(folder, (store) => store.commit(batch([put("late;")], { durable: true })));
+    writeFileSync(join(folder, "checkpoint"), checkpoint);
+    const { file, offset } = placeOf(folder, "m4;");
+    truncateSync(file, offset);
+    salvageStore(folder, OPTIONS);
+    expect(tryToRead(folder)).to.eql(ids(0, 4));
+  });
+
   it("does without a damaged checkpoint or control file", () => {
     const random = seeded(SEED);
     for (let round = 0; round < rounds / 2; round++) {
