@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { printable } from "../model/errors.js";
 
 const MAX_PORT = 65_535;
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
@@ -94,7 +95,8 @@ async function serve(options: ServeOptions): Promise<void> {
     peers: options.peer,
     multicastTo: options.multicastTo,
     record: options.record,
-    log: pino({ level: options.logLevel }),
+    // JSON leaves some control characters as they are, and peers' text gets into the log.
+    log: pino({ level: options.logLevel, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } }),
   });
   await stopRequested;
   await service.stop();

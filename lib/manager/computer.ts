@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { hostname, networkInterfaces } from "node:os";
 import type { Guid } from "../model/guid.js";
+import { newGuid } from "../model/guid.js";
 import { editRows, Table } from "../store/rows.js";
 import type { Store } from "../store/store.js";
 
@@ -25,7 +25,7 @@ export class ThisComputer {
       const stored = rows.read(IDENTITY, SELF);
       const name = chosenName ?? stored?.name ?? hostname().toLowerCase();
       if (stored?.name === name) return stored;
-      const renamed = { guid: stored?.guid ?? randomUUID(), name };
+      const renamed = { guid: stored?.guid ?? newGuid(), name };
       rows.write(IDENTITY.set(SELF, renamed));
       return renamed;
     });

@@ -1,5 +1,4 @@
 // Which queues are open, across processes, and the share modes that follow from it (OPEN-5 to OPEN-7).
-import { randomUUID } from "node:crypto";
 import { MSMQError, quote } from "../model/errors.js";
 import { editRows, type RowEdit, Table } from "../store/rows.js";
 import { isShared, type SharedStore } from "../store/shared.js";
@@ -27,7 +26,8 @@ export function forgetSharing(queue: QueueId): Operation {
 }
 
 export class Handles {
-  readonly #owner = randomUUID();
+  /** It has only to differ from other processes', which spares loading node:crypto. */
+  readonly #owner = [Math.random(), Math.random()].map((part) => part.toString(36).slice(2)).join("");
   readonly #counts = new Map<string, number>();
   /** For a shared store, the tenure in which each open queue's rows were set. */
   readonly #tenures = new Map<QueueId, number>();

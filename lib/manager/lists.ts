@@ -1,9 +1,10 @@
 // Making and editing distribution lists, which MSMQ leaves to Active Directory's tools.
-import { randomUUID } from "node:crypto";
+
 import type { DistributionList } from "../directory/entries.js";
 import { MQ_MAX_Q_NAME_LEN } from "../model/constants.js";
 import { MSMQError, quote } from "../model/errors.js";
 import { parseFormatName } from "../model/format-name.js";
+import { newGuid } from "../model/guid.js";
 import { nameFault } from "../model/path-name.js";
 import type { QueueManager } from "./manager.js";
 import { queueName } from "./resolver.js";
@@ -43,7 +44,7 @@ export function checkListName(name: string): void {
 
 export function createList(manager: QueueManager, name: string, members: readonly string[]): DistributionList {
   checkListName(name);
-  const list = { guid: randomUUID(), name, members: distinct(listMembers(manager, members)) };
+  const list = { guid: newGuid(), name, members: distinct(listMembers(manager, members)) };
   if (manager.directory.lists.add(list)) return list;
   throw new MSMQError("MQ_ERROR_QUEUE_EXISTS", `The distribution list ${quote(name)} exists already.`);
 }

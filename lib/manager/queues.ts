@@ -1,10 +1,10 @@
 // Creating, reading, changing and deleting queues' definitions (QINFO).
-import { randomUUID } from "node:crypto";
+
 import type { PublicQueue, QueueRecord } from "../directory/entries.js";
 import { type Criterion, findQueues } from "../directory/query.js";
 import { MSMQError, quote } from "../model/errors.js";
 import { printFormatName } from "../model/format-name.js";
-import { type Guid, NULL_GUID } from "../model/guid.js";
+import { type Guid, NULL_GUID, newGuid } from "../model/guid.js";
 import { checkQueueProperties, type QueueProperties } from "../model/queue-properties.js";
 import type { Caller } from "../security/identity.js";
 import {
@@ -60,7 +60,7 @@ export class Queues {
     const createdAt = nowSeconds();
     const record: QueueRecord = {
       name: path.name.toLowerCase(),
-      guid: path.isPrivate ? NULL_GUID : randomUUID(),
+      guid: path.isPrivate ? NULL_GUID : newGuid(),
       transactional,
       properties: checkQueueProperties(pathName, properties, { isPrivate: path.isPrivate, transactional }),
       security: defaultSecurity(caller, worldReadable),

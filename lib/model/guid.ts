@@ -21,6 +21,11 @@ export function parseAnyGuid(text: string): Guid | null {
   return parseBracedGuid(text) ?? parseGuid(text);
 }
 
+export function newGuid(): Guid {
+  // Loading node:crypto takes milliseconds, which a script that only sends should not pay.
+  return process.getBuiltinModule("node:crypto").randomUUID();
+}
+
 export function bracedGuid(guid: Guid): string {
   return `{${guid.toUpperCase()}}`;
 }

@@ -74,17 +74,28 @@ const SHORT_TEXT = 96;
 // Heads are written one after another into a slab, which spares measuring each one first.
 const SLAB_SIZE = 64 * 1024;
 let slab = Buffer.alloc(0);
-let view = new DataView(slab.buffer);
+// Typed arrays, since Node 20 does not inline DataView's methods. Like the store, they assume a little-endian machine.
+let memory = slab.buffer;
+let shorts = new Uint16Array(0);
+let words = new Uint32Array(0);
+let doubles = new Float64Array(0);
 let start = 0;
 let end = 0;
 
+function aligned(offset: number): number {
+  return (offset + 7) & ~7;
+}
+
 function makeRoom(size: number): void {
   if (end + size <= slab.length) return;
-  const next = Buffer.allocUnsafeSlow(Math.max(SLAB_SIZE, 2 * (end - start) + size));
+  const next = Buffer.allocUnsafeSlow(aligned(Math.max(SLAB_SIZE, 2 * (end - start) + size)));
   end = slab.copy(next, 0, start, end);
   start = 0;
   slab = next;
-  view = new DataView(next.buffer);
+  memory = next.buffer;
+  shorts = new Uint16Array(memory);
+  words = new Uint32Array(memory);
+  doubles = new Float64Array(memory);
 }
 
 function beginField(tag: number, length: number): void {
@@ -141,15 +152,15 @@ function writeAddresses({ sourceMachine, destination, senderId }: Message): void
   last.sourceMachine = sourceMachine;
   last.destination = destination;
   last.senderId = senderId;
-  last.bytes = new Uint8Array(view.buffer, start + AT.sourceMachine, end - start - AT.sourceMachine);
+  last.bytes = new Uint8Array(memory, start + AT.sourceMachine, end - start - AT.sourceMachine);
 }
 
 /** Everything but the body. */
 export function encodeHead(message: Message): Uint8Array {
+  end = aligned(end);
   start = end;
   makeRoom(AT.fields);
   const bytes = slab;
-  const numbers = view;
   const at = start;
   bytes[at + AT.version] = RECORD_VERSION;
   bytes[at + AT.flags] =
@@ -159,17 +170,17 @@ export function encodeHead(message: Message): Uint8Array {
     (message.lastInTransaction ? FLAG.lastInTransaction : 0) |
     (message.extras.symmetricKey ? FLAG.encrypted : 0) |
     (asksForSequel(message) ? FLAG.sequel : 0);
-  numbers.setUint16(at + AT.bodyType, message.bodyType, true);
-  numbers.setFloat64(at + AT.sentAt, message.sentAt, true);
-  numbers.setFloat64(at + AT.arrivedAt, message.arrivedAt, true);
-  numbers.setUint32(at + AT.ordinal, message.ordinal, true);
-  numbers.setUint32(at + AT.transaction, message.transaction, true);
-  numbers.setInt32(at + AT.appSpecific, message.appSpecific, true);
-  numbers.setUint32(at + AT.timeToReachQueue, message.timeToReachQueue, true);
-  numbers.setUint32(at + AT.timeToReceive, message.timeToReceive, true);
-  numbers.setInt32(at + AT.hashAlgorithm, message.hashAlgorithm, true);
-  numbers.setInt32(at + AT.encryptAlgorithm, message.encryptAlgorithm, true);
-  numbers.setUint16(at + AT.messageClass, message.messageClass, true);
+  shorts[(at + AT.bodyType) >> 1] = message.bodyType;
+  doubles[(at + AT.sentAt) >> 3] = message.sentAt;
+  doubles[(at + AT.arrivedAt) >> 3] = message.arrivedAt;
+  words[(at + AT.ordinal) >> 2] = message.ordinal;
+  words[(at + AT.transaction) >> 2] = message.transaction;
+  words[(at + AT.appSpecific) >> 2] = message.appSpecific;
+  words[(at + AT.timeToReachQueue) >> 2] = message.timeToReachQueue;
+  words[(at + AT.timeToReceive) >> 2] = message.timeToReceive;
+  words[(at + AT.hashAlgorithm) >> 2] = message.hashAlgorithm;
+  words[(at + AT.encryptAlgorithm) >> 2] = message.encryptAlgorithm;
+  shorts[(at + AT.messageClass) >> 1] = message.messageClass;
   bytes[at + AT.priority] = message.priority;
   bytes[at + AT.journal] = message.journal;
   bytes[at + AT.ack] = message.ack;
@@ -182,8 +193,8 @@ export function encodeHead(message: Message): Uint8Array {
   if (message.adminQueue) writeText(TAG.adminQueue, message.adminQueue);
   if (message.responseQueue) writeText(TAG.responseQueue, message.responseQueue);
   if (message.extras !== NO_EXTRAS) writeExtras(message.extras);
-  view.setUint32(start + AT.bodyOffset, end - start, true);
-  return new Uint8Array(view.buffer, start, end - start);
+  words[(start + AT.bodyOffset) >> 2] = end - start;
+  return new Uint8Array(memory, start, end - start);
 }
 
 // More than the properties outside `extras` can take.
@@ -213,6 +224,10 @@ export function isEncrypted(record: Buffer): boolean {
 
 export function hasSequel(record: Buffer): boolean {
   return (record.readUInt8(AT.flags) & FLAG.sequel) !== 0;
+}
+
+export function arrivedAtOf(record: Buffer): number {
+  return record.readDoubleLE(AT.arrivedAt);
 }
 
 export function bodyTypeOf(record: Buffer): number {

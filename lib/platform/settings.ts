@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
@@ -19,6 +18,9 @@ export interface Settings {
   /** Any setting by its name, from the environment or else the settings file. */
   get(name: string): string | undefined;
 }
+
+// Importing node:fs would load its streams and promises too.
+const { existsSync, readFileSync } = process.getBuiltinModule("node:fs");
 
 const SETTINGS_FILE = "settings.env";
 

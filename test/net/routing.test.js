@@ -1,7 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { expect } from "chai";
 import { after, afterEach, before, describe, it } from "mocha";
 import * as mq from "mqoa";
@@ -165,6 +166,23 @@ describe("mqoa serve", () => {
     expect(labels(await beta.receive("private$\\orders", 3))).to.deep.equal(["1", "2", "3"]);
     expect(await second.kill("SIGTERM")).to.equal(0);
     await alpha.logged(/^stopped/);
+  });
+
+  it("keeps control characters in names out of its log", async () => {
+    const alpha = network.computer("alpha");
+    alpha.send("DIRECT=HTTP://127.0.0.1:1/msmq/private$/a\u009b\u202eb");
+    const service = spawn(process.execPath, [MQOA, "serve", ...FREE_PORTS], { env: alpha.environment });
+    try {
+      for await (const line of createInterface({ input: service.stdout })) {
+        if (!line.includes("/msmq/")) continue;
+        expect(line).to.include("a\\u009b\\u202eb");
+        expect(JSON.stringify(JSON.parse(line))).to.include("a\u009b\u202eb");
+        return;
+      }
+      expect.fail("The service never named the queue.");
+    } finally {
+      service.kill("SIGKILL");
+    }
   });
 
   it("names what is wrong with its options", async () => {

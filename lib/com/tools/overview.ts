@@ -7,7 +7,7 @@ import { journalOf, SYSTEM_QUEUE_IDS } from "../../manager/queue-ids.js";
 import { OUTGOING } from "../../manager/routes.js";
 import { QUEUE_STATE } from "../../model/constants.js";
 import { printFormatName, SYSTEM_QUEUES } from "../../model/format-name.js";
-import { decodeRecord } from "../../model/record.js";
+import { arrivedAtOf } from "../../model/record.js";
 import { BAND_SPAN, BEFORE_FIRST, type QueueId, type Store, type Usage } from "../../store/store.js";
 import { OUTGOING_PREFIX, shortName } from "./names.js";
 
@@ -46,7 +46,7 @@ async function oldestArrival(store: Store, queue: QueueId, count: number): Promi
   for (let key = BEFORE_FIRST, left = count; left > 0; left--) {
     const entry = await store.peekAsync(queue, "after", key);
     if (!entry) break;
-    oldest = Math.min(oldest, decodeRecord(entry.bytes).arrivedAt);
+    oldest = Math.min(oldest, arrivedAtOf(entry.bytes));
     key = bandStart(entry.key) + BAND_SPAN;
   }
   return oldest;
