@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "chai";
 import { after, afterEach, before, describe, it } from "mocha";
-import { createDistributionList, shutdown } from "mqoa";
+import { createDistributionList, currentUserSid, shutdown } from "mqoa";
 import { CARRIED_TABLES, COUNTER_GAPS, LEFT_TABLES } from "../../dist/cli/archive/tables.js";
 import { openLocalStore } from "../../dist/store/local/open.js";
 import { NAMES, Network, until } from "../net/computers.js";
@@ -161,6 +161,8 @@ describe("mqoa export and import", () => {
   it("reads format 1", () => {
     const env = other();
     ok(`import ${join(import.meta.dirname, "fixtures/format-1.mqoa")}`, { env });
+    // The queue belongs to whoever made the fixture.
+    ok(`permissions set orders O:${currentUserSid()}D:(A;;GA;;;WD)`, { env });
     expect(json("receive orders", { env })[0]).to.include({ Label: "first", Body: "hello", Priority: 0 });
   });
 
