@@ -9,6 +9,7 @@ import { connect as connectNats } from "@nats-io/transport-node";
 import amqp from "amqplib";
 import { until } from "../net/computers.js";
 import { scratch } from "./harness.js";
+import { inFlight } from "./parts.js";
 
 const RABBITMQ = "/usr/lib/rabbitmq/bin/rabbitmq-server";
 const NATS = ["/usr/sbin/nats-server", "/usr/bin/nats-server"].find(existsSync);
@@ -33,15 +34,6 @@ function start(program, args, env) {
     process.off("exit", kill);
     if (kill()) await once(child, "exit");
   };
-}
-
-/** Calls `step` `count` times, with `width` calls pending at once. */
-export async function inFlight(width, count, step) {
-  let started = 0;
-  const lane = async () => {
-    while (started++ < count) await step();
-  };
-  await Promise.all(Array.from({ length: width }, lane));
 }
 
 /** Null if it is not installed. `move` publishes with confirmations while a consumer receives and acknowledges. */

@@ -1,12 +1,14 @@
 // End to end between two computers on loopback: a program sends on one, two services carry, a program receives on the
 // other. The brokers have one hop less, and the same program publishes and consumes.
+// To run only some parts: node network.bench.js PART...
 import { Client } from "undici";
 import * as mq from "../../dist/index.js";
 import { encodeEntity } from "../../dist/wire/srmp/index.js";
 import { MQOA, NAMES, Network, until } from "../net/computers.js";
 import { strangersMessage } from "../net/stand-ins.js";
-import { inFlight, startNats, startRabbitMq } from "./brokers.js";
+import { startNats, startRabbitMq } from "./brokers.js";
 import { rate, report, sideBySide, skipped } from "./harness.js";
+import { inFlight, runParts } from "./parts.js";
 
 const WIDTH = 256;
 const ROUNDS = 3;
@@ -88,14 +90,21 @@ try {
   await serve(alpha, "--peer", beta.asPeer());
   const [express, transactional, srmp] = [route("binary", false), route("binary", true), route("SRMP", false)];
 
-  await compare("Express, binary protocol, 256 B", express.endToEnd(100_000, SMALL), unsynced(30_000, SMALL), 2);
-  await compare("Express, binary protocol, 64 KB", express.endToEnd(2000, LARGE), unsynced(2000, LARGE));
   const persistent = { "RabbitMQ, persistent": through(rabbit, 20_000, SMALL, true) };
-  await compare("Transactional, binary protocol, 256 B", transactional.endToEnd(50_000, SMALL), persistent, 2);
   const bareServer = { "bare Node HTTP server": () => postToBareServer(30_000) };
-  await compare("Express, SRMP, 256 B", srmp.endToEnd(20_000, SMALL), bareServer, 0.5);
-  await compare("A backlog between the services, binary protocol", express.backlog(100_000, SMALL), {});
-  await compare("A backlog between the services, SRMP", srmp.backlog(20_000, SMALL), {});
+
+  await runParts({
+    express: () =>
+      compare("Express, binary protocol, 256 B", express.endToEnd(100_000, SMALL), unsynced(30_000, SMALL), 2),
+    large: () => compare("Express, binary protocol, 64 KB", express.endToEnd(2000, LARGE), unsynced(2000, LARGE)),
+    transactional: () =>
+      compare("Transactional, binary protocol, 256 B", transactional.endToEnd(50_000, SMALL), persistent, 2),
+    srmp: () => compare("Express, SRMP, 256 B", srmp.endToEnd(20_000, SMALL), bareServer, 0.5),
+    async backlog() {
+      await compare("A backlog between the services, binary protocol", express.backlog(100_000, SMALL), {});
+      await compare("A backlog between the services, SRMP", srmp.backlog(20_000, SMALL), {});
+    },
+  });
 } finally {
   await Promise.all([network.close(), rabbit?.stop(), nats?.stop()]);
 }

@@ -1,9 +1,11 @@
 // mqoa beside pg-boss and graphile-worker, on one throwaway server with fsync and synchronous commits on.
+// To run only some parts: node postgres.bench.js PART...
 import { Logger, makeWorkerUtils, run } from "graphile-worker";
 import { PgBoss } from "pg-boss";
 import * as mqoa from "../../dist/index.js";
 import { binaries, NOT_INSTALLED, startCluster } from "../support/postgres.js";
 import { rate, report, scratch, sideBySide, skipped } from "./harness.js";
+import { inFlight, runParts } from "./parts.js";
 
 if (!binaries) {
   skipped("PostgreSQL", NOT_INSTALLED);
@@ -18,15 +20,6 @@ Object.assign(process.env, { MQOA_HOME: scratch(), MQOA_STORE: connectionString 
 
 async function repeat(count, work) {
   for (let i = 0; i < count; i++) await work();
-}
-
-function inFlight(count, work) {
-  let left = count;
-  return Promise.all(
-    Array.from({ length: IN_FLIGHT }, async () => {
-      while (left-- > 0) await work();
-    }),
-  );
 }
 
 function openQueue(name, bytes, transactional = false) {
@@ -44,8 +37,8 @@ function openQueue(name, bytes, transactional = false) {
   return {
     send: (count) => repeat(count, () => message().Send(outbox)),
     receive: (count) => repeat(count, () => inbox.Receive().Body),
-    sendMany: (count) => inFlight(count, () => message().SendAsync(outbox)),
-    receiveMany: (count) => inFlight(count, async () => (await inbox.ReceiveAsync()).Body),
+    sendMany: (count) => inFlight(IN_FLIGHT, count, () => message().SendAsync(outbox)),
+    receiveMany: (count) => inFlight(IN_FLIGHT, count, async () => (await inbox.ReceiveAsync()).Body),
     sendHundreds: (count) => inHundreds(count, (transaction) => message().Send(outbox, transaction)),
     receiveHundreds: (count) =>
       repeat(count / 100, async () => {
@@ -76,7 +69,9 @@ const bossFetch = (batchSize) => (count) =>
     );
   });
 
-/** Jobs a second, from the first to the last, so that starting and stopping are not counted. */
+const hasJobs = async (client) => (await client.query("select from graphile_worker._private_jobs limit 1")).rowCount;
+
+/** Jobs a second, from the first until the last is removed, so that starting and stopping are not counted. */
 async function graphileRun(count, concurrency) {
   const worker = concurrency > 1 ? { localQueue: { size: concurrency }, completeJobBatchDelay: 0 } : {};
   let [done, start, finish] = [0, 0, null];
@@ -85,11 +80,14 @@ async function graphileRun(count, concurrency) {
   });
   function t() {
     start ||= performance.now();
-    if (++done === count) finish(performance.now());
+    if (++done === count) finish();
   }
   const options = { connectionString, logger, concurrency, noHandleSignals: true, preset: { worker } };
   const runner = await run({ ...options, taskList: { t } });
-  const end = await finished;
+  await finished;
+  // A worker takes its next job without waiting for the last one's removal.
+  while (await graphile.withPgClient(hasJobs));
+  const end = performance.now();
   await runner.stop();
   return (count / (end - start)) * 1000;
 }
@@ -128,29 +126,38 @@ const singly = {
 // The peers' best way with many messages is one call for a list of them.
 const inLists = (size) => ({ bossSend: bossInsert(size), graphileSend: graphileAdd(size) });
 
-await compare("one at a time", 600, 1, plain, singly, 1);
 const many = { send: plain.sendMany, receive: plain.receiveMany };
-await compare("256 in flight", 40 * IN_FLIGHT, 2, many, inLists(IN_FLIGHT), IN_FLIGHT);
 const hundreds = { send: transactional.sendHundreds, receive: transactional.receiveHundreds };
-await compare("in transactions of 100", 6000, 2, hundreds, inLists(100), 100);
 
-const large = openQueue("large", 1024 * 1024);
-const mebibytes = await sideBySide(
-  { send: () => rate(20, () => large.send(20)), receive: () => rate(20, () => large.receive(20)) },
-  ROUNDS,
-);
-for (const [verb, ours] of Object.entries(mebibytes)) report({ work: `${verb}, 1 MiB bodies`, unit: "/s", ours });
+async function largeBodies() {
+  const large = openQueue("large", 1024 * 1024);
+  const mebibytes = await sideBySide(
+    { send: () => rate(20, () => large.send(20)), receive: () => rate(20, () => large.receive(20)) },
+    ROUNDS,
+  );
+  for (const [verb, ours] of Object.entries(mebibytes)) report({ work: `${verb}, 1 MiB bodies`, unit: "/s", ours });
+}
 
-const deep = openQueue("deep", 256);
-const cost = (queue) => async () => 1e6 / (await rate(300, () => queue.send(300).then(() => queue.receive(300))));
-const before = await sideBySide({ empty: cost(deep) });
-await deep.sendMany(1_000_000);
-await deep.receiveMany(50_000);
-await deep.sendMany(50_000);
-await cluster.query("checkpoint");
-const after = await sideBySide({ full: cost(deep) });
-const work = "send and receive, a million waiting";
-report({ work, unit: " µs", ours: after.full, peer: "an empty store", peerFigure: before.empty, atMost: 2 });
+async function millionWaiting() {
+  const deep = openQueue("deep", 256);
+  const cost = (queue) => async () => 1e6 / (await rate(300, () => queue.send(300).then(() => queue.receive(300))));
+  const before = await sideBySide({ empty: cost(deep) });
+  await deep.sendMany(1_000_000);
+  await deep.receiveMany(50_000);
+  await deep.sendMany(50_000);
+  await cluster.query("checkpoint");
+  const after = await sideBySide({ full: cost(deep) });
+  const work = "send and receive, a million waiting";
+  report({ work, unit: " µs", ours: after.full, peer: "an empty store", peerFigure: before.empty, atMost: 2 });
+}
+
+await runParts({
+  single: () => compare("one at a time", 600, 1, plain, singly, 1),
+  flight: () => compare("256 in flight", 40 * IN_FLIGHT, 2, many, inLists(IN_FLIGHT), IN_FLIGHT),
+  hundreds: () => compare("in transactions of 100", 6000, 2, hundreds, inLists(100), 100),
+  large: largeBodies,
+  million: millionWaiting,
+});
 
 mqoa.shutdown();
 await Promise.all([boss.stop(), graphile.release()]);
