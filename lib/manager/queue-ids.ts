@@ -12,6 +12,14 @@ export const SYSTEM_QUEUE_IDS: Readonly<Record<SystemQueue, QueueId>> = {
 /** Never holds an entry. It is woken when an outgoing queue is made. */
 export const OUTGOING_NEWS: QueueId = 5;
 
+/** The service's own. */
+export const TRANSFER_QUEUE_IDS = {
+  /** Delivered transactional messages whose journal copy or dead letter waits on their final acknowledgment. */
+  awaitingOutcome: 6,
+  /** Final acknowledgments that are yet to be matched with those. */
+  outcomes: 7,
+} as const;
+
 const ROLES = ["queue", "journal", "subqueue", "outgoing"] as const;
 const FIRST_ID = 16;
 

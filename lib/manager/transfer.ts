@@ -21,14 +21,6 @@ import { examine } from "./protection.js";
 import { copyToComputerJournal } from "./receipt.js";
 import { OUTGOING } from "./routes.js";
 
-/** Store queues of the service's own. They follow those in queue-ids.ts. */
-export const TRANSFER_QUEUE_IDS = {
-  /** Delivered transactional messages whose journal copy or dead letter waits on their final acknowledgment. */
-  awaitingOutcome: 6,
-  /** Final acknowledgments that are yet to be matched with those. */
-  outcomes: 7,
-} as const;
-
 /** A message from the network, with its signature and encryption checked. */
 export interface Incoming extends Arrival {
   /** Null if the name cannot be read. */

@@ -2,6 +2,8 @@
 export interface Limits {
   /** Incoming connections to each port. */
   readonly connections: number;
+  /** Outgoing connections to each port of a peer. */
+  readonly links: number;
   /** Pairs of a sender and a destination whose place in a stream is remembered. */
   readonly streams: number;
   /** Bytes that have arrived but are not yet stored, on all connections together. */
@@ -21,6 +23,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = {
   connections: 1024,
+  links: 256,
   streams: 100_000,
   heldBytes: 256 * 1024 * 1024,
   stallMs: 20_000,

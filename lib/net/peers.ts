@@ -1,13 +1,12 @@
 /** Which computers may send here, and where the messages of an outgoing queue go. */
 import { lookup } from "node:dns/promises";
-import type { Computer } from "../directory/entries.js";
 import type { Failure } from "../manager/failures.js";
 import type { QueueManager } from "../manager/manager.js";
 import { MQMSG_CLASS_NACK_ACCESS_DENIED, MQMSG_CLASS_NACK_BAD_DST_Q } from "../model/constants.js";
-import { hasCode } from "../model/errors.js";
 import type { FormatName } from "../model/format-name.js";
 import { type Guid, NULL_GUID, parseGuid } from "../model/guid.js";
 import { AddressRanges, type Listener, parseListener, parsePeers, THIS_HOST, withoutBrackets } from "./addresses.js";
+import { type KnownComputer, KnownComputers } from "./known-computers.js";
 import { RETURN_ADDRESSES } from "./return-addresses.js";
 import { DEFAULT_PORTS, type Protocol } from "./transport/greeting.js";
 import { type Endpoint, hostAndPort } from "./transport/transport.js";
@@ -42,8 +41,7 @@ export class Peers {
   /** The addresses of each host that is configured or in the directory. */
   #knownHosts = new Map<string, KnownHost>();
   #knownAddresses = new Set<string>();
-  /** The directory's other computers, as last read. */
-  #lastComputers: readonly Computer[] = [];
+  readonly #computers: KnownComputers;
 
   constructor(
     private readonly manager: QueueManager,
@@ -51,6 +49,7 @@ export class Peers {
   ) {
     this.#configured = parsePeers(options.peers);
     this.#allowed = new AddressRanges(options.allow);
+    this.#computers = new KnownComputers(manager);
   }
 
   allows(address: string): boolean {
@@ -59,15 +58,17 @@ export class Peers {
 
   /** Finds the addresses of the known computers. A host that cannot be looked up now keeps those that it had. */
   async refresh(): Promise<void> {
-    const listeners = [...this.#configured.values()].flat();
-    await this.#lookUpAll(listeners, new Map(this.#knownHosts));
-    if (!this.manager.isDomain) return;
-    const others = this.manager.directory.computers().filter(({ guid }) => guid !== this.manager.computer.guid);
-    this.#lastComputers = others;
-    await this.#lookUpAll([...listeners, ...others.flatMap(listenersOf)], new Map());
+    let others: readonly KnownComputer[] | undefined;
+    try {
+      others = this.manager.isDomain ? this.#computers.refresh() : [];
+    } finally {
+      others ??= this.#computers.lastRead() ?? [];
+      await this.#lookUpAll([...[...this.#configured.values()].flat(), ...others.flatMap(listenersOf)]);
+    }
   }
 
-  async #lookUpAll(listeners: readonly Listener[], hosts: Map<string, KnownHost>): Promise<void> {
+  async #lookUpAll(listeners: readonly Listener[]): Promise<void> {
+    const hosts = new Map<string, KnownHost>();
     const lookUp = async (host: string) => {
       const known = this.#knownHosts.get(host);
       if (known && Date.now() - known.at < LOOKUP_LIFE_MS) return hosts.set(host, known);
@@ -149,24 +150,12 @@ export class Peers {
   /** Configuration outranks the directory, and does without it. `machine` is the null GUID if it is not known. */
   #find(computer: string): { listeners: Listener[]; machine: Guid } {
     const configured = this.#configured.get(computer);
-    const entry = configured || !this.manager.isDomain ? null : this.#directoryEntry(computer);
+    const entry = configured || !this.manager.isDomain ? null : this.#computers.find(computer);
     if (entry) return { listeners: this.#configured.get(entry.name) ?? listenersOf(entry), machine: entry.guid };
     return { listeners: configured ?? [], machine: parseGuid(computer) ?? NULL_GUID };
   }
-
-  #directoryEntry(computer: string): Computer | null {
-    try {
-      const { directory } = this.manager;
-      return parseGuid(computer) ? directory.computer(computer) : directory.computerNamed(computer);
-    } catch (error) {
-      if (!hasCode(error, "MQ_ERROR_NO_DS")) throw error;
-      // Direct names work while the directory is down (MODE-5), and must not come to mean another port.
-      const called = (text: string) => this.#lastComputers.find(({ guid, name }) => text === guid || text === name);
-      return called(computer) ?? called(computer.replace(/\..*/s, "")) ?? null;
-    }
-  }
 }
 
-function listenersOf({ endpoints }: Computer): Listener[] {
+function listenersOf({ endpoints }: KnownComputer): Listener[] {
   return endpoints.flatMap((url) => parseListener(url) ?? []);
 }

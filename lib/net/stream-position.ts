@@ -8,6 +8,9 @@ import { newMessage } from "../model/message.js";
 import { ORDER_ACK, type Packet, STREAM_RECEIPT_LABEL, type StreamPosition } from "../wire/packet.js";
 import type { Protocol } from "./transport/greeting.js";
 
+/** The number in a receipt which says only that the sender's stream is older than the one with the receipt's id. */
+export const OVERTAKEN = 0;
+
 export function printPosition({ machine, id, number, previous }: StreamPosition): string {
   return `${machine}/${id}/${number}/${previous}`;
 }

@@ -175,22 +175,99 @@ for (const [protocol, nameOf] of Object.entries(NAMES)) {
       expect(labels(await beta.receive("private$\\orders"))).to.deep.equal(["last"]);
     });
 
-    it("loses no new message after its store is put back from a copy", async () => {
+    /** Gives a function that stops the computer and puts the copy back. */
+    function copyStore(computer) {
+      const [store, copy] = [join(computer.home, "store"), join(computer.home, "copy")];
+      cpSync(store, copy, { recursive: true });
+      return async () => {
+        await computer.stop();
+        mq.shutdown();
+        rmSync(store, { recursive: true });
+        renameSync(copy, store);
+      };
+    }
+
+    it("delivers a new message that has an old one's id, after its store is put back from a copy", async () => {
+      const { alpha, beta } = await pairWithQueue();
+      const putBack = copyStore(alpha);
+      const old = alpha.send(ORDERS, { Label: "old" });
+      await beta.receive("private$\\orders");
+      const [oldId, oldSecond] = [old.Id, Math.floor(Date.now() / 1000)];
+      await putBack();
+      await until(() => Date.now() >= (oldSecond + 1) * 1000);
+
+      expect(alpha.send(ORDERS, { Label: "new" }).Id).to.deep.equal(oldId);
+      await alpha.serve({ peers: [beta.asPeer()] });
+      await until(() => alpha.count(ORDERS) === 0);
+      expect(beta.count("private$\\orders")).to.equal(1);
+    });
+
+    it("goes on from a copy of its store that holds a stream older than the peer's", async () => {
+      const [alpha, beta] = [network.computer("alpha"), network.computer("beta")];
+      beta.create("private$\\orders", { transactional: true });
+      await beta.serve();
+      const application = beta.run(() => new mq.MSMQApplication());
+      beta.run(() => application.Disconnect());
+      alpha.send(ORDERS, { Label: "waiting" }, SINGLE);
+      const service = await alpha.serve({ peers: [beta.asPeer()] });
+      await beta.logged(/disconnected from the network/);
+      await service.stop();
+      const putBack = copyStore(alpha);
+      beta.run(() => application.Connect());
+      await alpha.serve({ peers: [beta.asPeer()] });
+      await until(() => alpha.count(ORDERS) === 0);
+      await alpha.stop();
+      alpha.send(ORDERS, { Label: "later" }, SINGLE);
+      await alpha.serve({ peers: [beta.asPeer()] });
+      await beta.receive("private$\\orders", 2);
+      await putBack();
+
+      alpha.send(ORDERS, { Label: "new" }, SINGLE);
+      await alpha.serve({ peers: [beta.asPeer()] });
+      expect(labels(await beta.receive("private$\\orders", 2))).to.deep.equal(["waiting", "new"]);
+    });
+
+    it("sends from more queues than the peer takes connections", async () => {
+      const { alpha, beta } = await network.pair({ limits: { links: 2 } }, { limits: { connections: 4 } });
+      for (const name of numbers(12)) {
+        beta.create(`private$\\${name}`);
+        alpha.send(nameOf("beta", name));
+      }
+      await until(() => numbers(12).every((name) => beta.count(`private$\\${name}`) === 1), 15_000);
+    });
+
+    it("sends nothing more, and shows no state, once its lease has passed to another service", async () => {
+      const { alpha, beta } = await pairWithQueue();
+      beta.create("private$\\other");
+      alpha.send(ORDERS);
+      await until(() => alpha.count(ORDERS) === 0);
+      const { store } = alpha.manager;
+      const [{ key }] = store.rows("outgoing.lease");
+      const change = (...operations) => store.commit({ operations, guards: [], limits: [], durable: false });
+      change(
+        { kind: "set", table: "outgoing.lease", key, value: '"another"', owned: true },
+        { kind: "delete", table: "outgoing.status", key },
+      );
+      alpha.send(ORDERS, { Label: "held" });
+      alpha.send(nameOf("beta", "other"));
+      await beta.receive("private$\\other");
+      expect([beta.count("private$\\orders"), store.row("outgoing.status", key)]).to.deep.equal([1, null]);
+      change({ kind: "delete", table: "outgoing.lease", key });
+      expect(labels(await beta.receive("private$\\orders", 2))).to.deep.equal(["", "held"]);
+    });
+
+    it("loses no new transactional message after its store is put back from a copy", async () => {
       const { alpha, beta } = await pairWithQueue({ transactional: true });
-      const [store, copy] = [join(alpha.home, "store"), join(alpha.home, "copy")];
       alpha.send(ORDERS, {}, SINGLE);
       await until(() => alpha.count(ORDERS) === 0);
-      cpSync(store, copy, { recursive: true });
+      const putBack = copyStore(alpha);
       // Past the keys that the copy has reserved, so that it will use some that are below the peer's last.
       alpha.create("private$\\local");
       const [local, filler] = [alpha.open("private$\\local", mq.MQ_SEND_ACCESS), new mq.MSMQMessage()];
       for (let count = 0; count < 140_000; count++) filler.Send(local);
       alpha.send(ORDERS, {}, SINGLE);
       await beta.receive("private$\\orders", 2);
-      await alpha.stop();
-      mq.shutdown();
-      rmSync(store, { recursive: true });
-      renameSync(copy, store);
+      await putBack();
 
       alpha.send(ORDERS, { Label: "new" }, SINGLE);
       await alpha.serve({ peers: [beta.asPeer()] });

@@ -59,6 +59,22 @@ describe("signed and private messages between computers", () => {
     expect(beta.manager.store.rows("incoming.history")).to.be.empty;
   });
 
+  it("keeps its history of signed messages within bounds, and still lets no replay in", async () => {
+    const { alpha, beta } = await network.pair();
+    beta.create(ORDERS);
+    trust(beta, alpha);
+    const name = NAMES.SRMP("beta", "orders");
+    const message = overheard(alpha, name);
+    await beta.receive(ORDERS);
+    await trimHistory(beta.manager.store, Date.now(), 0);
+    expect(beta.manager.store.rows("incoming.history").map(({ value }) => JSON.parse(value).steps)).to.eql([[]]);
+    await post(beta.ports.http, { message });
+    expect([beta.count(ORDERS), beta.count(beta.system("REFUSED"))]).to.deep.equal([0, 1]);
+    await until(() => Date.now() > message.sentAt + 1000);
+    alpha.send(name, SIGNED);
+    expect((await beta.receive(ORDERS))[0].IsAuthenticated2).to.equal(true);
+  });
+
   it("refuses a changed copy, which does not keep the true one out (AUTH-2)", async () => {
     const [alpha, beta] = [network.computer("alpha"), network.computer("beta")];
     beta.create(ORDERS);

@@ -14,6 +14,7 @@ import { post, STRANGER, strangersMessage } from "./stand-ins.js";
 
 const network = new Network();
 const GROUP = "234.1.1.1:8001";
+const NO_PEERS = { allow: [], peers: [], multicastTo: [], isExposed: false };
 const labels = (messages) => messages.map(({ Label }) => Label);
 
 describe("finding other computers", () => {
@@ -110,16 +111,27 @@ describe("computers that share a PostgreSQL server", () => {
     }
   });
 
-  it("keeps to a direct name's known port while the directory is down (MODE-5)", async () => {
+  it("keeps to a direct name's known port in a service that starts while the directory is down (MODE-5)", async () => {
     const settings = { MQOA_DIRECTORY: cluster.fresh() };
     const [alpha, beta] = [network.computer("alpha", settings), network.computer("beta", settings)];
     await alpha.serve();
-    const peers = new Peers(beta.manager, { allow: [], peers: [], multicastTo: [], isExposed: false });
-    await peers.refresh();
+    await (await beta.serve()).stop();
     // A disconnected computer gets MQ_ERROR_NO_DS, as in an outage.
     beta.run(() => new mq.MSMQApplication().Disconnect());
+    const peers = new Peers(beta.manager, NO_PEERS);
+    await peers.refresh().catch(() => {});
     const endpoint = await peers.endpointFor(parseFormatName(NAMES.SRMP("alpha", "orders")), false, 0);
     expect(endpoint).to.include({ port: alpha.ports.http, machine: alpha.manager.computer.guid });
+    expect(peers.allows("127.0.0.1")).to.equal(true);
+  });
+
+  it("guesses no way for a name before it has ever read the directory", async () => {
+    const beta = network.computer("beta", { MQOA_DIRECTORY: cluster.fresh() });
+    beta.run(() => new mq.MSMQApplication().Disconnect());
+    const wayTo = (host) =>
+      new Peers(beta.manager, NO_PEERS).endpointFor(parseFormatName(NAMES.SRMP(host, "q")), false, 0);
+    expect(await wayTo("localhost").catch(({ code }) => code)).to.equal("MQ_ERROR_NO_DS");
+    expect(await wayTo("127.0.0.2")).to.include({ address: "127.0.0.2", port: 80 });
   });
 
   it("leaves a message for an unknown public queue with its sender while the directory is down", async () => {

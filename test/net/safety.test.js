@@ -6,12 +6,13 @@ import * as mq from "mqoa";
 import { OUTGOING } from "../../dist/manager/routes.js";
 import { parseFormatName } from "../../dist/model/format-name.js";
 import { NULL_GUID } from "../../dist/model/guid.js";
+import { trimHistory } from "../../dist/net/incoming/history.js";
 import { StreamCensus } from "../../dist/net/incoming/streams.js";
 import { Peers } from "../../dist/net/peers.js";
 import { encodeFrames } from "../../dist/wire/binary/index.js";
 import { encodeEntity } from "../../dist/wire/srmp/index.js";
 import { damaged, packets, SEEDED } from "../wire/helpers.js";
-import { NAMES, Network } from "./computers.js";
+import { NAMES, Network, until } from "./computers.js";
 import { BinaryPeer, connected, post, srmpServer, strangersMessage, untilClosed } from "./stand-ins.js";
 
 describe("a service's defences", () => {
@@ -116,6 +117,34 @@ describe("a service's defences", () => {
       [2, 2],
       [0, 0],
     ]);
+  });
+
+  it("drops what it has had, in any order, and lets no busy sender crowd another out of its history", async () => {
+    const beta = await serving();
+    const sentAt = Date.now();
+    const send = (ordinal, more) => post(beta.ports.http, { message: strangersMessage({ ordinal, sentAt, ...more }) });
+    const quiet = { sourceMachine: NULL_GUID.replace("0", "1") };
+    for (const ordinal of [5, 3, 7, 4, 2, 6, 1, 8, 7, 6, 5, 4, 3, 2]) await send(ordinal, quiet);
+    expect(beta.count(ORDERS)).to.equal(8);
+    for (let block = 1; block <= 20; block++) await send(block * 1024);
+    await trimHistory(beta.manager.store, Date.now(), 2000);
+    expect(beta.manager.store.rows("incoming.history").length).to.be.within(2, 7);
+    await send(1, quiet);
+    await send(20 * 1024);
+    expect(beta.count(ORDERS)).to.equal(28);
+  });
+
+  it("drops an SRMP message with no time of sending when it comes again", async () => {
+    const beta = await serving();
+    const { contentType, bytes } = encodeEntity({ message: strangersMessage({ timeToReachQueue: 60 }) });
+    const undated = Buffer.from(
+      bytes.toString("latin1").replace(/<sentAt>.*?<\/sentAt>/, (found) => " ".repeat(found.length)),
+      "latin1",
+    );
+    await post(beta.ports.http, { contentType, bytes: undated });
+    const second = Math.floor(Date.now() / 1000);
+    await until(() => Date.now() >= (second + 1) * 1000);
+    expect([await post(beta.ports.http, { contentType, bytes: undated }), beta.count(ORDERS)]).to.deep.equal([200, 1]);
   });
 
   it("treats a sender as anonymous, whatever SID it claims (SEC-5)", async () => {

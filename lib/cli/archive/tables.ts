@@ -45,6 +45,7 @@ export const LEFT_TABLES = [
   "outgoing.status",
   "outgoing.resend",
   "outgoing.lease",
+  "peer.known",
   "import",
 ];
 

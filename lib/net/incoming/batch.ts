@@ -1,7 +1,8 @@
 import { isIPv4 } from "node:net";
-import { enqueueOutgoing } from "../../manager/admission.js";
+import { enqueueOutgoing, type Flaw } from "../../manager/admission.js";
 import type { Plan } from "../../manager/plan.js";
 import type { Incoming, Transfer } from "../../manager/transfer.js";
+import { MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT } from "../../model/constants.js";
 import { isOrderAck, ORDER_QUEUE, type StreamPosition } from "../../wire/packet.js";
 import { keepOutcome } from "../outgoing/outcomes.js";
 import { ReturnAddresses } from "../return-addresses.js";
@@ -13,6 +14,11 @@ import { type IncomingStream, IncomingStreams, type StreamCensus } from "./strea
 export const TAKEN: Verdict = { refusal: 0 };
 /** A newer receipt says more, so one that cannot be delivered soon is not worth keeping. */
 const RECEIPT_LIFE_SECONDS = 600;
+
+const FORGOTTEN: Flaw = {
+  messageClass: MQMSG_CLASS_NACK_REACH_QUEUE_TIMEOUT,
+  reason: "it is signed, and came after so many later messages from its sender that it cannot be told from a replay",
+};
 
 /** One try at storing some arrivals, together with all that keeps them from being stored twice. */
 export class Batch {
@@ -40,7 +46,7 @@ export class Batch {
       return TAKEN;
     }
     if (sender && (message.adminQueue || message.journal)) this.#returnAddresses.learn(sender, origin.address);
-    if (!position) return this.#admit(incoming);
+    if (!position) return this.#admit(arrival, incoming);
 
     const stream = this.#streams.of(position, incoming);
     let verdict = TAKEN;
@@ -50,18 +56,19 @@ export class Batch {
       if (transactionStatusQueue && this.transfer.mayReportTo(transactionStatusQueue)) {
         message.extras = { ...message.extras, transactionStatusQueue, streamPosition: printPosition(position) };
       }
-      verdict = this.#admit(incoming);
+      verdict = this.#admit(arrival, incoming);
     }
-    const progress = stream.receiptFor(position);
+    const progress = stream.receiptFor(position) ?? (sender ? stream.noticeFor(position) : undefined);
     if (progress && !sender && origin.protocol !== "tcp") {
       this.#receiptsToPost.set(stream, { receipt: progress, via: message.destination });
     }
     return { refusal: verdict.refusal, receipt: progress };
   }
 
-  #admit(incoming: Incoming): Verdict {
-    if (!this.#history.add(incoming)) return TAKEN;
-    const failure = this.transfer.admit(this.plan, incoming);
+  #admit({ origin, sender }: Arrival, incoming: Incoming): Verdict {
+    const novelty = this.#history.add(incoming, !sender && origin.protocol !== "tcp");
+    if (novelty === "seen") return TAKEN;
+    const failure = this.transfer.admit(this.plan, novelty === "new" ? incoming : { ...incoming, flaw: FORGOTTEN });
     return failure ? { refusal: failure.messageClass } : TAKEN;
   }
 

@@ -5,6 +5,7 @@ import { INCOMING_STREAMS } from "../../manager/transfer-status.js";
 import { Table } from "../../store/rows.js";
 import type { Store } from "../../store/store.js";
 import type { Packet, StreamPosition } from "../../wire/packet.js";
+import { OVERTAKEN } from "../stream-position.js";
 import { RowCache } from "./row-cache.js";
 
 interface Stored {
@@ -52,6 +53,11 @@ export class IncomingStream {
   /** How far the stream of this position has come, unless a different one is under way. */
   receiptFor({ machine, id }: StreamPosition): StreamPosition | undefined {
     return id === this.id && this.last > 0 ? { machine, id, number: this.last, previous: this.last - 1 } : undefined;
+  }
+
+  /** Tells one of our own senders that its stream is older than the one under way, so that it can begin a later one. */
+  noticeFor({ machine, id }: StreamPosition): StreamPosition | undefined {
+    return id < this.id ? { machine, id: this.id, number: OVERTAKEN, previous: 0 } : undefined;
   }
 }
 

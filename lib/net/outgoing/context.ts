@@ -3,6 +3,7 @@ import type { Transfer } from "../../manager/transfer.js";
 import type { Peers } from "../peers.js";
 import type { Host } from "../transport/transport.js";
 import type { Outcomes } from "./outcomes.js";
+import type { Turns } from "./turns.js";
 
 /** What every sender of one service shares. */
 export interface SendingContext {
@@ -10,6 +11,7 @@ export interface SendingContext {
   readonly transfer: Transfer;
   readonly peers: Peers;
   readonly outcomes: Outcomes;
+  readonly turns: Turns;
   readonly host: Host;
   /** Aborted when the service stops. */
   readonly signal: AbortSignal;

@@ -6,10 +6,10 @@ import { decodeRecord } from "../../model/record.js";
 import { BEFORE_FIRST, type Entry } from "../../store/store.js";
 import type { Packet, StreamPosition } from "../../wire/packet.js";
 import { WINDOW_BYTES, WINDOW_MESSAGES } from "../limits.js";
-import { isReport, plainPacket, wantsOutcome } from "../stream-position.js";
+import { isReport, OVERTAKEN, plainPacket, wantsOutcome } from "../stream-position.js";
 import { openBinaryLink } from "../transport/binary-session.js";
 import { HttpLink } from "../transport/http-link.js";
-import type { Endpoint, Link, LinkEvents } from "../transport/transport.js";
+import { type Endpoint, hostAndPort, type Link, type LinkEvents } from "../transport/transport.js";
 import { Backlog } from "./backlog.js";
 import type { SendingContext } from "./context.js";
 import { Flight, type Parcel } from "./flight.js";
@@ -20,14 +20,16 @@ import type { OutgoingStream } from "./stream.js";
 /** Small enough that the peer stores one batch while the next is being read and encoded. */
 const MESSAGES_PER_WRITE = 256;
 const TICK_MS = 250;
+/** How long a busy queue keeps its connection while others wait for one. */
+const TURN_MS = 1000;
 
 export interface Errand {
   readonly queue: OutgoingQueue;
   readonly stream: OutgoingStream;
   /** Counts the failures so far, to go round a computer's endpoints. */
   readonly attempt: number;
-  /** Whether the operator has paused the queue or asked for everything to be sent again. */
-  orders(): "pause" | "resend" | null;
+  /** Whether to finish what is in flight and send no more, or to stop at once. */
+  orders(): "drain" | "stop" | null;
   connected(): void;
 }
 
@@ -49,6 +51,8 @@ export class Delivery implements LinkEvents {
   /** Whether reports, other messages or both may go to the endpoint. */
   readonly #carries = new Set<boolean>();
   #previousNumber = 0;
+  /** The id of a stream that the peer has had from this queue, and that the store does not know. */
+  #laterStream: bigint | null = null;
   #mayHaveMore = true;
   #isWatching = false;
   #wasWoken = false;
@@ -63,7 +67,7 @@ export class Delivery implements LinkEvents {
   }
 
   async run(): Promise<void> {
-    const { manager, peers, host, signal } = this.context;
+    const { manager, peers, turns } = this.context;
     const [first] = manager.store.scan(this.errand.queue.id, BEFORE_FIRST, 1);
     if (!first) return;
     const forReports = isReport(decodeRecord(first.bytes));
@@ -71,8 +75,17 @@ export class Delivery implements LinkEvents {
     if ("reason" in endpoint) return this.#failLeading(forReports, endpoint);
     this.endpoint = endpoint;
     this.#carries.add(forReports);
-    this.errand.stream.load();
+    await turns.run(hostAndPort(endpoint.address, endpoint.port), (isWanted) => this.#sendTo(endpoint, isWanted));
+    if (this.#laterStream === null) return;
+    const fields = { queue: this.errand.queue.formatName };
+    this.context.host.log.warn(fields, "the peer has had later messages from this store; those here may arrive twice");
+    await this.errand.stream.giveWayTo(this.#laterStream);
+  }
 
+  async #sendTo(endpoint: Endpoint, isWanted: () => boolean): Promise<void> {
+    const { host, signal } = this.context;
+    if (signal.aborted) return;
+    this.errand.stream.load();
     const link =
       endpoint.protocol === "tcp" ? openBinaryLink(host, endpoint, this) : new HttpLink(host, endpoint, this);
     const watch = new AbortController();
@@ -84,7 +97,7 @@ export class Delivery implements LinkEvents {
     const ticker = setInterval(wake, TICK_MS);
     signal.addEventListener("abort", wake);
     try {
-      await this.#pump(link, endpoint, watch.signal);
+      await this.#pump(link, endpoint, watch.signal, isWanted);
     } finally {
       link.close();
       watch.abort();
@@ -93,10 +106,11 @@ export class Delivery implements LinkEvents {
     }
   }
 
-  async #pump(link: Link, endpoint: Endpoint, watch: AbortSignal): Promise<void> {
+  async #pump(link: Link, endpoint: Endpoint, watch: AbortSignal, isWanted: () => boolean): Promise<void> {
     const { limits } = this.context.host;
     const { flight } = this;
-    let busyAt = performance.now();
+    const beganAt = performance.now();
+    let busyAt = beganAt;
     for (;;) {
       this.#wasWoken = false;
       await this.#settle();
@@ -108,6 +122,8 @@ export class Delivery implements LinkEvents {
       if (flight.count > 0) busyAt = performance.now();
       const quietMs = performance.now() - busyAt;
       if (!this.#isOpen && quietMs > limits.stallMs) throw new Error("the connection took too long to open");
+      const hasHadTurn = !this.#mayHaveMore || (this.madeProgress && busyAt - beganAt > TURN_MS);
+      if (hasHadTurn && isWanted()) this.#isDraining = true;
       const isDone = this.#isDraining || (this.#isOpen && quietMs > limits.idleMs / 10);
       if (isDone && flight.count === 0 && flight.finished.length === 0) return;
       await new Promise<void>((resolve) => {
@@ -141,10 +157,10 @@ export class Delivery implements LinkEvents {
     this.#watch(watch);
     const entries =
       room > 0 && flight.bytes < WINDOW_BYTES ? this.#backlog.next(room, WINDOW_BYTES - flight.bytes) : null;
-    // After the scan, so that nothing which was sent after a pause slips through.
+    // After the scan, so that nothing which was sent after a pause or the loss of the lease slips through.
     const order = this.errand.orders();
-    if (order === "pause") this.#isDraining = true;
-    if (order === "resend") this.#isOver = true;
+    if (order === "drain") this.#isDraining = true;
+    if (order === "stop") this.#isOver = true;
     if (entries?.length === 0) this.#mayHaveMore = false;
     if (entries?.length || order) this.#notify();
     if (order || !entries) return;
@@ -258,7 +274,12 @@ export class Delivery implements LinkEvents {
   }
 
   receipt(position: StreamPosition): void {
-    if (this.errand.stream.accept(position)) this.receiptAccepted();
+    const { stream } = this.errand;
+    if (position.number === OVERTAKEN && position.id > stream.id) {
+      this.#laterStream = position.id;
+      this.#isOver = true;
+      this.#notify();
+    } else if (stream.accept(position)) this.receiptAccepted();
   }
 
   receiptAccepted(): void {

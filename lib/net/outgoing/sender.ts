@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { SELF } from "../../manager/computer.js";
 import { OUTGOING, type OutgoingQueue } from "../../manager/routes.js";
@@ -13,25 +12,22 @@ import {
 import { QUEUE_STATE } from "../../model/constants.js";
 import { messageOf } from "../../model/errors.js";
 import { parseFormatName } from "../../model/format-name.js";
-import { editRows, type RowEdit, Table } from "../../store/rows.js";
 import type { StreamPosition } from "../../wire/packet.js";
 import { pause } from "../pause.js";
 import { hostAndPort } from "../transport/transport.js";
 import type { SendingContext } from "./context.js";
 import { Delivery } from "./delivery.js";
+import { Lease } from "./lease.js";
 import { fanOut } from "./multicast.js";
 import { OutgoingStream } from "./stream.js";
 
-/** By outgoing queue id. Owned, so that another service on the store takes over when the holder dies. */
-const LEASES = new Table<string>("outgoing.lease");
 const POLL_MS = 250;
 
 /** Keeps one outgoing queue moving, for as long as the service runs. */
 export class Sender {
+  readonly lease: Lease;
   readonly #key: string;
-  readonly #holder = randomUUID();
   readonly #stream: OutgoingStream;
-  #isLeased = false;
   #state = QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE;
   #delivery: Delivery | undefined;
   #attempt = 0;
@@ -47,7 +43,8 @@ export class Sender {
     private readonly queue: OutgoingQueue,
   ) {
     this.#key = String(queue.id);
-    this.#stream = new OutgoingStream(context.manager, queue.id);
+    this.lease = new Lease(context.manager.store, queue.id);
+    this.#stream = new OutgoingStream(context.manager, queue.id, this.lease);
   }
 
   /** Resolves when the service stops. */
@@ -69,11 +66,11 @@ export class Sender {
     const token = store.token(id);
     const isEmpty = store.usage(id).count === 0;
     if (isEmpty || this.#isPaused()) {
-      if (isEmpty && this.#isLeased) await this.#stream.end();
+      if (isEmpty && this.lease.isStillHeld()) await this.#stream.end();
       this.#enter(QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE);
       return store.changed(id, token, signal);
     }
-    if (!this.#takeLease()) return pause(POLL_MS, signal);
+    if (!this.lease.take()) return pause(POLL_MS, signal);
     const name = parseFormatName(this.queue.formatName);
     if (name.kind === "multicast") {
       return (await fanOut(this.context, id, name.address)) ? setImmediate() : pause(POLL_MS, signal);
@@ -83,14 +80,14 @@ export class Sender {
       queue: this.queue,
       stream: this.#stream,
       attempt: this.#attempt,
-      orders: () => (this.#isPaused() ? "pause" : this.#wantsResend() ? "resend" : null),
+      orders: () => (!this.lease.isStillHeld() || this.#wantsResend() ? "stop" : this.#isPaused() ? "drain" : null),
       connected: () => this.#enter(QUEUE_STATE.MQ_QUEUE_STATE_CONNECTED),
     });
     this.#enter(QUEUE_STATE.MQ_QUEUE_STATE_NEEDVALIDATE);
     await this.#delivery.run();
     this.#retryMs = this.#resendCount = 0;
     this.#lastComplaint = "";
-    if (store.usage(id).count === 0) await this.#stream.end();
+    if (store.usage(id).count === 0 && this.lease.isStillHeld()) await this.#stream.end();
     await setImmediate();
   }
 
@@ -109,27 +106,8 @@ export class Sender {
     return this.#lastResendRequest !== before;
   }
 
-  #takeLease(): boolean {
-    const take = (rows: RowEdit) => {
-      const holder = rows.read(LEASES, this.#key);
-      if (holder === null) rows.write(LEASES.set(this.#key, this.#holder, true));
-      return holder === null || holder === this.#holder;
-    };
-    this.#isLeased = editRows(this.context.manager.store, take, { durable: false });
-    return this.#isLeased;
-  }
-
-  giveUpLease(): void {
-    if (!this.#isLeased) return;
-    const giveUp = (rows: RowEdit) => {
-      if (rows.read(LEASES, this.#key) === this.#holder)
-        rows.write(LEASES.delete(this.#key), OUTGOING_STATUS.delete(this.#key));
-    };
-    editRows(this.context.manager.store, giveUp, { durable: false });
-  }
-
   async #backOff(error: unknown): Promise<void> {
-    const { host, signal } = this.context;
+    const { host } = this.context;
     const { firstRetryMs, longestRetryMs } = host.limits;
     const madeProgress = this.#delivery?.madeProgress ?? false;
     if (this.#delivery) this.#delivery.madeProgress = false;
@@ -145,10 +123,26 @@ export class Sender {
       "could not deliver, and will try again",
     );
     this.#enter(QUEUE_STATE.MQ_QUEUE_STATE_WAITING);
-    for (let leftMs = this.#retryMs; leftMs > 0 && !signal.aborted; leftMs -= POLL_MS) {
-      await pause(Math.min(leftMs, POLL_MS), signal);
-      if (this.#quietly(() => this.#wantsResend())) return;
+    await this.#waitForRetry();
+  }
+
+  /** EodResend ends the wait. It wakes the queue, so that many queues for a peer that is down need not all poll. */
+  async #waitForRetry(): Promise<void> {
+    const { manager, signal } = this.context;
+    const { store } = manager;
+    const { id } = this.queue;
+    const over = new AbortController();
+    const end = () => over.abort(null);
+    const timer = setTimeout(end, signal.aborted ? 0 : this.#retryMs);
+    signal.addEventListener("abort", end);
+    while (!over.signal.aborted) {
+      const token = store.token(id);
+      if (this.#quietly(() => this.#wantsResend())) break;
+      await store.changed(id, token, over.signal).catch(() => {});
+      await pause(POLL_MS, over.signal);
     }
+    clearTimeout(timer);
+    signal.removeEventListener("abort", end);
   }
 
   /** For work that is tried again anyway, while the store is out of reach. */
@@ -173,15 +167,16 @@ export class Sender {
 
   /** Shows other processes how the queue is doing. */
   report(): void {
-    if (!this.#isLeased) return;
+    const { guard } = this.lease;
+    if (!guard) return;
     const endpoint = this.#state === QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE ? undefined : this.#delivery?.endpoint;
     const nextHops = endpoint ? [`${endpoint.protocol}://${hostAndPort(endpoint.address, endpoint.port)}`] : [];
     const status: OutgoingStatus = { state: this.#state, nextHops, progress: this.#progress() };
-    const text = JSON.stringify(status);
+    const text = JSON.stringify([guard.version, status]);
     if (text === this.#lastStatus) return;
     this.#quietly(() => {
       const operations = [OUTGOING_STATUS.set(this.#key, status, true)];
-      this.context.manager.store.commit({ operations, guards: [], limits: [], durable: false });
+      this.context.manager.store.commit({ operations, guards: [guard], limits: [], durable: false });
       this.#lastStatus = text;
     });
   }

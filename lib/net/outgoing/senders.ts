@@ -1,6 +1,5 @@
-import { OUTGOING_NEWS } from "../../manager/queue-ids.js";
+import { OUTGOING_NEWS, TRANSFER_QUEUE_IDS } from "../../manager/queue-ids.js";
 import { OUTGOING } from "../../manager/routes.js";
-import { TRANSFER_QUEUE_IDS } from "../../manager/transfer.js";
 import type { QueueId } from "../../store/store.js";
 import type { StreamPosition } from "../../wire/packet.js";
 import type { Tasks } from "../tasks.js";
@@ -42,6 +41,6 @@ export class Senders {
 
   /** After the tasks have stopped. */
   giveUpLeases(): void {
-    for (const sender of this.#senders.values()) sender.giveUpLease();
+    for (const sender of this.#senders.values()) sender.lease.giveUp();
   }
 }

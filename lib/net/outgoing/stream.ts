@@ -3,6 +3,7 @@ import type { QueueManager } from "../../manager/manager.js";
 import { Table } from "../../store/rows.js";
 import type { Key, QueueId } from "../../store/store.js";
 import { MAX_UINT32, type StreamPosition } from "../../wire/packet.js";
+import type { Lease } from "./lease.js";
 
 export interface StoredStream {
   readonly id: string;
@@ -37,6 +38,7 @@ export class OutgoingStream {
   constructor(
     private readonly manager: QueueManager,
     private readonly queue: QueueId,
+    private readonly lease: Lease,
   ) {}
 
   /** Another service may have sent from the queue since this one did. */
@@ -74,7 +76,7 @@ export class OutgoingStream {
     const seconds = Math.max(Math.floor(Date.now() / 1000), Number(this.id >> 32n));
     // Receipts name no queue, so the low half differs among all of the computer's streams.
     const id = (BigInt(seconds) << 32n) + BigInt(this.manager.store.reserve("stream", 1) >>> 0);
-    return this.#save({ id: String(id), firstKey, lastKey: firstKey });
+    return this.#save({ id: String(id > this.id ? id : id + (1n << 32n)), firstKey, lastKey: firstKey });
   }
 
   /** Only when no message that was sent is left in the queue. */
@@ -83,15 +85,18 @@ export class OutgoingStream {
     if (this.#firstKey !== null) await this.#save({ id: String(this.id), firstKey: null, lastKey: 0 });
   }
 
+  /** For when the peer has seen a later stream, as after the store was put back from a copy. The next is later still. */
+  giveWayTo(id: bigint): Promise<void> {
+    return this.#save({ id: String(id), firstKey: null, lastKey: 0 });
+  }
+
   async #save(stored: StoredStream): Promise<void> {
     const key = String(this.queue);
-    const guards = [{ table: STREAMS.name, key, version: this.#version }];
-    const outcome = await this.manager.store.commitAsync({
-      operations: [STREAMS.set(key, stored)],
-      guards,
-      limits: [],
-      durable: false,
-    });
+    const { guard } = this.lease;
+    const operations = [STREAMS.set(key, stored)];
+    const guards = guard && [guard, { table: STREAMS.name, key, version: this.#version }];
+    const outcome =
+      guards && (await this.manager.store.commitAsync({ operations, guards, limits: [], durable: false }));
     if (outcome !== "committed") throw new Error("another service is sending from the queue");
     this.load();
     this.#isTakenOver = false;

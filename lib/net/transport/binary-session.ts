@@ -13,6 +13,7 @@ import {
 import { isOrderAck, MalformedPacket, ORDER_QUEUE, type Packet, type StreamPosition } from "../../wire/packet.js";
 import { MESSAGE_OVERHEAD_BYTES, WINDOW_BYTES, WINDOW_MESSAGES } from "../limits.js";
 import type { Recording } from "../recorder.js";
+import { OVERTAKEN } from "../stream-position.js";
 import { ReceivedCounts, SentCounts } from "./binary-counts.js";
 import { type Greeting, parseGreeting, printGreeting } from "./greeting.js";
 import { type Endpoint, type Host, type Link, type LinkEvents, type Origin, peerAddress } from "./transport.js";
@@ -210,6 +211,8 @@ class BinarySession implements Link {
     if (this.events && !isOrderAck(packet) && !this.host.allows(this.#origin.address)) {
       throw new Error("the peer sent a message, and is not allowed to");
     }
+    // Other receipts name their stream, and reach its sender whichever connection they come on.
+    if (packet.receipt?.number === OVERTAKEN && isOrderAck(packet)) this.events?.receipt(packet.receipt);
     const isRecoverable = packet.message.delivery !== 0;
     this.#received.read(isRecoverable);
     this.#looseBytes += MESSAGE_OVERHEAD_BYTES;
