@@ -1,4 +1,5 @@
 // How a command ends.
+import { getSystemErrorMap } from "node:util";
 import { MSMQError, messageOf, printable } from "../model/errors.js";
 
 export const EXIT = {
@@ -31,6 +32,11 @@ export function endWith(error: unknown, asJson: boolean): void {
 export function tellMisuse(text: string, asJson: boolean): void {
   const sentence = text.replace(/^error: /, "").replace("\n(Did you mean", " (Did you mean");
   endWith(new Error(sentence.trimEnd()), asJson);
+}
+
+/** The system's words for a failed call, without the call and its paths; undefined for any other error. */
+export function systemReason(error: unknown): string | undefined {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
 }
 
 /** Says where an error happened, and keeps its code. */

@@ -1,5 +1,6 @@
 // Reading a file, or standard input for "-", as bytes, as text or line by line.
 import { createReadStream } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { quote } from "../model/errors.js";
 
@@ -65,5 +66,7 @@ export async function* linesOf(file: string, maxLength: number, encoding?: strin
     unfinished = lines.pop() ?? "";
     yield lines;
   }
+  // Ctrl-C ends the writer too, perhaps within a line. This lets the signal be heard first.
+  await setImmediate();
   yield [unfinished + (decode?.(Buffer.alloc(0), false) ?? "")];
 }

@@ -4,6 +4,7 @@ import { isatty } from "node:tty";
 import type { SingleBar } from "cli-progress";
 import { printable } from "../model/errors.js";
 import type { Common } from "./commands/define.js";
+import { endWith, withContext } from "./exit.js";
 
 /** Throws unless the user agrees. With nobody to ask, only --yes will do. */
 export async function confirm({ yes }: Common, action: string): Promise<void> {
@@ -41,9 +42,34 @@ export async function withProgress<T>(work: (progress: Progress) => Promise<T>):
   }
 }
 
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/**
+ * For work that commits as it goes, and waits only between commits. If it fails or is interrupted, the error starts
+ * with `howFar`, so that the user knows what is left to do.
+ */
+export async function withAccount<T>({ json }: Common, howFar: () => string, work: () => Promise<T>): Promise<T> {
+  const accounted = (error: unknown): Error => withContext(error, (cause) => `${howFar()}: ${cause}`);
+  const interrupt = (signal: NodeJS.Signals): void => {
+    // Progress may be on the line.
+    if (isatty(2)) process.stderr.write("\r\x1b[K");
+    endWith(accounted(`Interrupted by ${signal}.`), json === true);
+    // A shell stops its script only if the command died of the signal.
+    process.kill(process.pid, signal);
+  };
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+  try {
+    return await work();
+  } catch (error) {
+    throw accounted(error);
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+  }
+}
+
 /** Aborts at Ctrl-C or SIGTERM, so that work can end at a safe point. A second one ends the process. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+  for (const signal of STOP_SIGNALS) process.once(signal, () => controller.abort());
   return controller.signal;
 }

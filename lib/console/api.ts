@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { bodyFromData } from "../com/tools/body-text.js";
 import { browse, messageAt } from "../com/tools/browse.js";
-import { handleMessages } from "../com/tools/handling.js";
+import { Job } from "../com/tools/handling.js";
 import type { MessageData } from "../com/tools/message-data.js";
 import { shortName, toolName } from "../com/tools/names.js";
 import { sendMessage } from "../com/tools/sending.js";
@@ -172,7 +172,7 @@ export function createApi({ manager, census, history, health }: Sources) {
         if (!target && (action === "copy" || action === "move"))
           throw new MSMQError("E_INVALIDARG", `Name a queue to ${action} to.`);
         const chosen = "lookupIds" in selection ? selection : { filter: textFilter(selection.allMatching) };
-        return handleMessages(manager, action, queue, target, chosen);
+        return new Job(manager, action, queue, target, chosen).run();
       },
     ),
   };

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "chai";
@@ -156,6 +156,16 @@ describe("mqoa export and import", () => {
     fails(`export ${path("e")}`, 1, "--yes");
     ok(`export ${path("e")} --yes`);
     expect(labels(queue)).to.deep.equal(["a"]);
+  });
+
+  it("names the file that it cannot write, and writes through a link", () => {
+    const { err } = fails(["export", join(home.path, "missing/backup")], 1, ["missing/backup", "no such file"]);
+    expect(err).to.not.include("partial");
+    const [real, link] = ["real", "link"].map((name) => join(home.path, name));
+    writeFileSync(real, "old");
+    symlinkSync(real, link);
+    ok(["export", link, "--yes"]);
+    expect(readFileSync(real, "latin1")).to.match(/^MQOA export/);
   });
 
   it("reads format 1", () => {

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { describe, it } from "mocha";
 import { getCertificates } from "mqoa";
@@ -53,6 +54,46 @@ describe("the commands that handle messages", () => {
     expect([labels(queue), labels(`${queue.FormatName};poison`)]).to.deep.equal([["good"], ["bad"]]);
     ok("move q+poison q --all");
     expect(labels(queue)).to.deep.equal(["good", "bad"]);
+  });
+
+  it("refuses to move messages to where they are, under any name", () => {
+    const { queue } = filled(["aside", "stays"]);
+    ok("move q q+poison --count 1");
+    ok(["send", REMOTE, "-b", "x"]);
+    const before = json("peek q");
+    for (const names of [
+      ["q", "q"],
+      ["Q", queue.FormatName],
+      ["q+poison", ".\\private$\\q;POISON"],
+      [`outgoing:${REMOTE}`, REMOTE],
+    ])
+      fails(["move", ...names, "--all"], 1, "already");
+    expect(json("peek q")).to.deep.equal(before);
+  });
+
+  it("keeps the count of aborts in a subqueue, and starts it afresh on the way back", () => {
+    const { reader } = filled(["bad"], { transactional: true });
+    const transaction = begin();
+    reader.Receive(transaction);
+    transaction.Abort();
+    const [{ Id }] = json("peek q");
+    ok("move q q+a --all");
+    ok("move q+a q+b --all");
+    expect(json("peek q+b")[0]).to.include({ Id, AbortCount: 1 });
+    ok("move q+b q --all");
+    expect(json("peek q")[0]).to.include({ Id, AbortCount: 0 });
+  });
+
+  it("says how many it had copied when it is interrupted", async () => {
+    const [, other] = [create(), create("other")];
+    ok("send q --lines", { input: "x\n".repeat(50_000) });
+    // Signing makes it last.
+    const { child, exited } = start("copy q other --all --sign");
+    const complaint = text(child.stderr);
+    open(other, RECEIVE).Peek();
+    child.kill("SIGINT");
+    expect(await exited).to.equal("SIGINT");
+    expect(await complaint).to.include(`having copied ${json("show other")[0].MessageCount} messages`);
   });
 
   it("leaves in the source what the target refuses, and says why", () => {

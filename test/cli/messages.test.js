@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect } from "chai";
 import { describe, it } from "mocha";
 import { VARENUM, Variant } from "mqoa";
 import { useFreshHome } from "../support/home.js";
-import { contents, create, filled, labels, SYSTEM, send } from "../support/queues.js";
+import { contents, create, filled, labels, open, RECEIVE, SYSTEM, send } from "../support/queues.js";
 import { fails, HAS_TERMINAL, json, ok, onTerminal, parsed, run, start } from "./support.js";
 
 const numbers = (count) => Array.from({ length: count }, (_, index) => String(index));
@@ -90,6 +91,22 @@ describe("mqoa send", () => {
     const input = '{"Label":"a"}\n\n{"Lable":"b"}\n{"Label":"c"}\n';
     fails("send q --json-lines", 1, ["line 3, having sent 1 message", '"Lable"'], { input });
     expect(labels(queue)).to.deep.equal(["a"]);
+  });
+
+  it("says how far it got when it is interrupted, and sends no part of a line", async () => {
+    const queue = create();
+    for (const signal of ["SIGINT", "SIGTERM"]) {
+      const { child, exited } = start("send q --lines --json");
+      const complaint = text(child.stderr);
+      child.stdin.write("a\n\nb\ncut sh");
+      const reader = open(queue, RECEIVE);
+      expect([reader.Receive().Body, reader.Receive().Body]).to.deep.equal(["a", "b"]);
+      child.kill(signal);
+      child.stdin.end();
+      expect(await exited).to.equal(signal);
+      expect(JSON.parse(await complaint).Error).to.include("Stopped at line 4, having sent 2 messages");
+      expect(contents(queue)).to.deep.equal([]);
+    }
   });
 
   it("stops at the line that fills the queue", () => {

@@ -1,13 +1,13 @@
 // copy, move, remove, resend and refused.
 import { currentManager } from "../../com/home.js";
 import type { SendOptions } from "../../com/tools/errands.js";
-import { handleMessages } from "../../com/tools/handling.js";
+import { type Action, Job } from "../../com/tools/handling.js";
 import { readableName } from "../../com/tools/names.js";
 import { quote } from "../../model/errors.js";
 import { EXIT, tell } from "../exit.js";
 import { counted, say } from "../output.js";
 import { type FilterOptions, filterOf } from "../selection.js";
-import { confirm, withProgress } from "../terminal.js";
+import { confirm, withAccount, withProgress } from "../terminal.js";
 import { listMessages, MESSAGE_COLUMNS } from "./reading.js";
 
 interface Options extends FilterOptions, SendOptions {
@@ -19,7 +19,7 @@ interface Options extends FilterOptions, SendOptions {
 const DONE = { copy: "Copied", move: "Moved", resend: "Resent", remove: "Removed" } as const;
 const SHOWN_FAILURES = 10;
 
-async function handle(action: keyof typeof DONE, from: string, to: string | null, ids: string[], options: Options) {
+async function handle(action: Action, from: string, to: string | null, ids: string[], options: Options) {
   const filter = filterOf(options);
   // An empty variable in a script must not come to mean every message.
   const empty = Object.entries(filter).find(([, value]) => value === "");
@@ -40,8 +40,10 @@ async function handle(action: keyof typeof DONE, from: string, to: string | null
     sign,
     timeToReceive,
   };
-  const { done, failed, failures, missing } = await withProgress((onProgress) =>
-    handleMessages(currentManager(), action, from, to, { ...handling, onProgress }),
+  const job = new Job(currentManager(), action, from, to, handling);
+  const howFar = (): string => `Stopped, having ${DONE[action].toLowerCase()} ${counted(job.report.done, "message")}`;
+  const { done, failed, failures, missing } = await withAccount(options, howFar, () =>
+    withProgress((progress) => job.run(progress)),
   );
   if (!options.json) {
     for (const { LookupId, Reason } of failures.slice(0, SHOWN_FAILURES))

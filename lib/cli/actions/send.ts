@@ -11,7 +11,7 @@ import { MAX_MESSAGE_BYTES } from "../../model/message.js";
 import type { Common } from "../commands/define.js";
 import { withContext } from "../exit.js";
 import { counted, jsonLines, say, write } from "../output.js";
-import { withProgress } from "../terminal.js";
+import { withAccount, withProgress } from "../terminal.js";
 
 type Flag =
   "bytes" | "lines" | "jsonLines" | "recoverable" | "transactional" | "journal" | "deadLetter" | "sign" | "encrypt";
@@ -98,21 +98,15 @@ async function sendLines(name: string, options: Options): Promise<void> {
     if (result.refusal) throw new Error(`The queue refused it: ${result.refusal}.`);
   };
 
-  try {
-    await withProgress(async (progress) => {
+  const howFar = (): string => `Stopped at line ${lineNumber}, having sent ${counted(sent, "message")}`;
+  await withAccount(options, howFar, () =>
+    withProgress(async (progress) => {
       for await (const lines of source) {
         sendAll(lines);
         progress(sent);
       }
-    });
-  } catch (error) {
-    throw withContext(
-      error,
-      (text) => `Stopped at line ${lineNumber}, having sent ${counted(sent, "message")}: ${text}`,
-    );
-  } finally {
-    outbox.close();
-  }
+    }),
+  ).finally(() => outbox.close());
   await say(options, { Sent: sent }, `Sent ${counted(sent, "message")}.`);
 }
 

@@ -1,7 +1,5 @@
 // export and import.
-import { randomUUID } from "node:crypto";
-import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, statSync } from "node:fs";
 import { isatty } from "node:tty";
 import { currentManager } from "../../com/home.js";
 import { openStore } from "../../manager/manager.js";
@@ -10,6 +8,7 @@ import { isPostgresUrl, loadSettings } from "../../platform/settings.js";
 import { exportStore } from "../archive/export.js";
 import { framesIn, type Summary } from "../archive/format.js";
 import { importStore } from "../archive/import.js";
+import { writeWhole } from "../archive/whole-file.js";
 import type { Common } from "../commands/define.js";
 import { tell, withContext } from "../exit.js";
 import { chunksOf, inputName } from "../input.js";
@@ -18,24 +17,6 @@ import { confirm, stopSignal, withProgress } from "../terminal.js";
 
 function contents({ Computer, QueueCount, MessageCount }: Summary): string {
   return `${counted(QueueCount, "queue")} and ${counted(MessageCount, "message")} of ${Computer}`;
-}
-
-/** The file appears under its name only once it is whole and on disk, so a failure leaves the last one as it was. */
-async function writeWhole<T>(file: string, fill: (append: (bytes: Buffer) => void) => Promise<T>): Promise<T> {
-  const partial = `${file}.${randomUUID()}.partial`;
-  const descriptor = openSync(partial, "wx", 0o600);
-  try {
-    const result = await fill((bytes) => writeFileSync(descriptor, bytes));
-    fsyncSync(descriptor);
-    renameSync(partial, file);
-    const folder = openSync(dirname(file), "r");
-    fsyncSync(folder);
-    closeSync(folder);
-    return result;
-  } finally {
-    closeSync(descriptor);
-    rmSync(partial, { force: true });
-  }
 }
 
 export async function exportFile(file: string, options: Common): Promise<void> {
@@ -53,7 +34,10 @@ export async function exportFile(file: string, options: Common): Promise<void> {
         progress(done, total);
       }),
     );
-  const summary = await (file === "-" ? run(write) : writeWhole(file, run));
+  const failed = (error: unknown): never => {
+    throw withContext(error, (cause) => `Nothing was exported to ${quote(file)}. ${cause}`);
+  };
+  const summary = await (file === "-" ? run(write) : writeWhole(file, run).catch(failed));
   if (summary.PrivateMessageCount > 0) {
     tell(`Private bodies stay encrypted. Keep a copy of ${settings.keysFolder} too, apart from the export.`);
   }

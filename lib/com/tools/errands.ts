@@ -1,5 +1,7 @@
 // What copying, moving, resending or removing one message adds to a batch.
+import { queuedEntry } from "../../manager/admission.js";
 import { Courier, deliver, rehouse } from "../../manager/courier.js";
+import type { KnownQueue } from "../../manager/definitions.js";
 import { purgeFailure } from "../../manager/emptying.js";
 import { discard } from "../../manager/failures.js";
 import type { Parcel } from "../../manager/parcel.js";
@@ -7,18 +9,19 @@ import type { Plan } from "../../manager/plan.js";
 import { roleOf } from "../../manager/queue-ids.js";
 import type { Delivery } from "../../manager/reading.js";
 import { receive } from "../../manager/receipt.js";
+import { subqueueId } from "../../manager/subqueues.js";
 import {
   MQMSG_AUTH_LEVEL_ALWAYS,
   MQMSG_CLASS_NACK_NOT_TRANSACTIONAL_MSG,
   MQMSG_CLASS_NACK_NOT_TRANSACTIONAL_Q,
 } from "../../model/constants.js";
-import { MSMQError } from "../../model/errors.js";
-import { JOURNAL, printFormatName } from "../../model/format-name.js";
+import { MSMQError, quote } from "../../model/errors.js";
+import { type FormatName, JOURNAL, printFormatName } from "../../model/format-name.js";
 import type { Message } from "../../model/message.js";
 import { decodeRecord } from "../../model/record.js";
 import type { Entry } from "../../store/store.js";
 import { draftFrom } from "../message-state.js";
-import { toolName } from "./names.js";
+import { isOutgoingName, toolName } from "./names.js";
 import type { OpenQueue } from "./open-queue.js";
 import { refusalText } from "./sending.js";
 
@@ -40,8 +43,13 @@ function intendedMode({ messageClass, transaction }: Message): boolean {
   return transaction !== 0 && messageClass !== MQMSG_CLASS_NACK_NOT_TRANSACTIONAL_Q;
 }
 
+function withoutSuffix(name: FormatName): FormatName {
+  return "suffix" in name ? { ...name, suffix: "" } : name;
+}
+
 export class Errands {
-  readonly #couriers = new Map<string, Courier>();
+  /** A destination that cannot be opened is tried once, however many messages name it. */
+  readonly #couriers = new Map<string, Courier | MSMQError>();
 
   constructor(
     private readonly source: OpenQueue,
@@ -57,8 +65,15 @@ export class Errands {
 
   #courier(name: string): Courier {
     const { manager } = this.source;
-    const courier = this.#couriers.get(name) ?? new Courier(manager, toolName(manager, name));
+    let courier = this.#couriers.get(name);
+    try {
+      courier ??= new Courier(manager, toolName(manager, name));
+    } catch (error) {
+      if (!(error instanceof MSMQError)) throw error;
+      courier = error;
+    }
     this.#couriers.set(name, courier);
+    if (courier instanceof MSMQError) throw courier;
     return courier;
   }
 
@@ -66,18 +81,25 @@ export class Errands {
     if (this.target !== null) this.#courier(this.target);
   }
 
-  /** If source and target are one queue's parts: the target's subqueue name, or "" for the queue itself. */
+  /** For a move between one queue's parts: the target's subqueue name, or "" for the queue itself. Otherwise null. */
   targetSubqueue(): string | null {
-    const { manager, name, local } = this.source;
+    const { manager, name } = this.source;
     const [from, to] = [name, this.target ?? ""].map((each) => {
       const [element, second] = manager.resolver.elements(toolName(manager, each));
-      if (second || !element || !("suffix" in element) || element.suffix === JOURNAL) return null;
-      const location = manager.resolver.locate(element);
-      const parent =
-        location.kind === "local" ? location.queue.pathName : printFormatName({ ...element, suffix: "" }).toLowerCase();
-      return { parent, suffix: element.suffix };
+      if (second || !element) return null;
+      const suffix = "suffix" in element ? element.suffix : "";
+      const location = "suffix" in element ? manager.resolver.locate(element) : null;
+      const whole = location?.kind === "local" ? location.queue.pathName : printFormatName(withoutSuffix(element));
+      return { whole: whole.toLowerCase(), suffix };
     });
-    return from && to && from.parent === to.parent && (!local || this.#home) ? to.suffix : null;
+    if (!from || from.whole !== to?.whole) return null;
+    if (from.suffix === to.suffix) {
+      throw new MSMQError(
+        "E_INVALIDARG",
+        `The messages are in ${quote(name)} already. Name another queue, or resend them to put them at its end.`,
+      );
+    }
+    return isOutgoingName(name) || from.suffix === JOURNAL || to.suffix === JOURNAL ? null : to.suffix;
   }
 
   #pack(delivery: Delivery): Parcel[] {
@@ -136,6 +158,19 @@ export class Errands {
     return this.#then(arrive, delivery, (plan, entry) => plan.remove(entry));
   }
 
+  /** To a subqueue of the source's queue, or with "" back to that queue, where it gets a fresh start. */
+  moveWithin(delivery: Delivery, subqueue: string): Errand {
+    const arrive: Errand = (plan) => {
+      const queue = this.#home as KnownQueue;
+      queue.assertNotDeleted();
+      const target = subqueue ? subqueueId(plan.manager, queue, subqueue) : queue.definition.id;
+      plan.relyOn(queue);
+      plan.add({ ...queuedEntry(target, decodeRecord(delivery.bytes)), aborts: subqueue ? delivery.aborts : 0 });
+      return null;
+    };
+    return this.#then(arrive, delivery, (plan, entry) => plan.remove(entry));
+  }
+
   /** A purge of one message. */
   remove(delivery: Delivery): Errand {
     return this.#then(
@@ -146,6 +181,6 @@ export class Errands {
   }
 
   close(): void {
-    for (const courier of this.#couriers.values()) courier.close();
+    for (const courier of this.#couriers.values()) if (courier instanceof Courier) courier.close();
   }
 }

@@ -5,7 +5,7 @@ import type { QueueManager } from "../../manager/manager.js";
 import { commit, type Plan } from "../../manager/plan.js";
 import type { Delivery } from "../../manager/reading.js";
 import { Transaction } from "../../manager/transaction.js";
-import { BEFORE_FIRST } from "../../store/store.js";
+import { BEFORE_FIRST, LIST_BYTES } from "../../store/store.js";
 import { type Filter, matcher } from "./browse.js";
 import { type Errand, Errands, type SendOptions } from "./errands.js";
 import { OpenQueue } from "./open-queue.js";
@@ -17,9 +17,12 @@ export interface Selection {
   readonly limit?: number;
 }
 
-export interface Handling extends Selection, SendOptions {
-  readonly onProgress?: (done: number) => void;
-}
+/**
+ * "copy" sends a new message with the same content. "resend" does that and removes the old one; with no target, each
+ * goes to the queue that it was sent to. "move" keeps the Id, sender and timers between this computer's queues and
+ * subqueues, and is otherwise a resend.
+ */
+export type Action = "copy" | "move" | "resend" | "remove";
 
 export interface Report {
   done: number;
@@ -35,48 +38,34 @@ const LISTED_FAILURES = 1000;
 
 /** For each message: null if done, else why not; undefined if another reader got it first. */
 type Results = (string | null | undefined)[];
-type Step = (deliveries: Delivery[]) => Results;
+type Step = (deliveries: Delivery[]) => Iterable<Results[number]>;
 
-function* selected(queue: OpenQueue, { lookupIds, filter }: Selection, report: Report): Generator<Delivery[]> {
-  const matches = matcher(queue, filter);
-  if (lookupIds) {
-    for (const key of new Set(lookupIds.map((id) => keyOf(id, "at")))) {
-      const delivery = queue.peek("at", key);
-      if (delivery) yield [delivery].filter(matches);
-      else report.missing.push(lookupIdOf(key));
-    }
-    return;
+function* byLookupId(queue: OpenQueue, lookupIds: readonly string[], missing: string[]): Generator<Delivery[]> {
+  let batch: Delivery[] = [];
+  let bytes = 0;
+  for (const key of new Set(lookupIds.map((id) => keyOf(id, "at")))) {
+    const delivery = queue.peek("at", key);
+    if (delivery) batch.push(delivery);
+    else missing.push(lookupIdOf(key));
+    bytes += delivery?.bytes.length ?? 0;
+    if (batch.length < BATCH && bytes < LIST_BYTES) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
   }
+  yield batch;
+}
+
+function* presentNow(queue: OpenQueue): Generator<Delivery[]> {
   // What arrives meanwhile is left alone, or sending to the same queue would never end.
   const newest = queue.newestSequence();
   for (let key = BEFORE_FIRST; ; ) {
     const deliveries = queue.after(key, BATCH);
     const last = deliveries.at(-1);
     if (!last) return;
-    yield deliveries.filter((delivery) => sequenceOf(delivery.key) <= newest && matches(delivery));
+    yield deliveries.filter(({ key }) => sequenceOf(key) <= newest);
     key = last.key;
   }
-}
-
-async function run(queue: OpenQueue, handling: Handling, step: Step): Promise<Report> {
-  const report: Report = { done: 0, failed: 0, failures: [], missing: [] };
-  const left = (): number => (handling.limit ?? Number.POSITIVE_INFINITY) - report.done - report.failed;
-  for (const deliveries of selected(queue, handling, report)) {
-    while (deliveries.length > 0 && left() > 0) {
-      const batch = deliveries.splice(0, left());
-      const results = step(batch);
-      for (const [index, { key }] of batch.entries()) {
-        const result = results[index];
-        if (result === null) report.done++;
-        else if (result === undefined) handling.lookupIds && report.missing.push(lookupIdOf(key));
-        else if (report.failed++ < LISTED_FAILURES) report.failures.push({ LookupId: lookupIdOf(key), Reason: result });
-      }
-    }
-    if (left() <= 0) break;
-    handling.onProgress?.(report.done);
-    await setImmediate();
-  }
-  return report;
 }
 
 /** One commit for all. If another reader has taken one of them, each half is tried by itself. */
@@ -111,39 +100,80 @@ function takeFromRemote(queue: OpenQueue, { key }: Delivery, errand: Errand): Re
   );
 }
 
-type Action = "copy" | "move" | "resend" | "remove";
-
 function stepFor(queue: OpenQueue, errands: Errands, action: Action): Step {
   const subqueue = action === "move" ? errands.targetSubqueue() : null;
-  if (subqueue !== null) {
+  if (subqueue !== null && !queue.local) {
     const moveAll = (deliveries: Delivery[], transaction: Transaction): Results =>
       deliveries.map(({ key }) => (queue.reader.move(key, subqueue, transaction) ? null : undefined));
     return (deliveries) => inTransaction((transaction) => moveAll(deliveries, transaction), Boolean);
   }
-  errands.checkTarget();
-  const errandFor = (delivery: Delivery): Errand => errands[action](delivery);
+  if (subqueue === null) errands.checkTarget();
+  const errandFor = (delivery: Delivery): Errand =>
+    subqueue === null ? errands[action](delivery) : errands.moveWithin(delivery, subqueue);
   if (queue.local || action === "copy") return (deliveries) => commitErrands(queue.manager, deliveries.map(errandFor));
-  return (deliveries) => deliveries.map((delivery) => takeFromRemote(queue, delivery, errandFor(delivery)));
+  return function* (deliveries) {
+    for (const delivery of deliveries) yield takeFromRemote(queue, delivery, errandFor(delivery));
+  };
 }
 
-/**
- * "copy" sends a new message with the same content. "resend" does that and removes the old one; with no target, each
- * goes to the queue that it was sent to. "move" keeps the Id, sender and timers between this computer's queues and
- * subqueues, and is otherwise a resend.
- */
-export async function handleMessages(
-  manager: QueueManager,
-  action: Action,
-  source: string,
-  target: string | null,
-  handling: Handling = {},
-): Promise<Report> {
-  const queue = new OpenQueue(manager, source, action === "copy" ? "peek" : "receive");
-  const errands = new Errands(queue, target, handling);
-  try {
-    return await run(queue, handling, stepFor(queue, errands, action));
-  } finally {
-    errands.close();
-    queue.close();
+/** One action on the chosen messages of a queue. Making it opens the queues, and running it closes them. */
+export class Job {
+  /** Up to date whenever `run` waits or fails. */
+  readonly report: Report = { done: 0, failed: 0, failures: [], missing: [] };
+  readonly #queue: OpenQueue;
+  readonly #errands: Errands;
+  readonly #step: Step;
+
+  constructor(
+    manager: QueueManager,
+    action: Action,
+    source: string,
+    target: string | null,
+    private readonly options: Selection & SendOptions,
+  ) {
+    this.#queue = new OpenQueue(manager, source, action === "copy" ? "peek" : "receive");
+    this.#errands = new Errands(this.#queue, target, options);
+    try {
+      this.#step = stepFor(this.#queue, this.#errands, action);
+    } catch (error) {
+      this.#close();
+      throw error;
+    }
+  }
+
+  async run(onProgress?: (done: number) => void): Promise<Report> {
+    const { report } = this;
+    const { lookupIds, filter, limit = Number.POSITIVE_INFINITY } = this.options;
+    const queue = this.#queue;
+    const left = (): number => limit - report.done - report.failed;
+    try {
+      const matches = matcher(queue, filter);
+      for (const found of lookupIds ? byLookupId(queue, lookupIds, report.missing) : presentNow(queue)) {
+        const chosen = found.filter(matches);
+        while (chosen.length > 0 && left() > 0) this.#handle(chosen.splice(0, left()));
+        if (left() <= 0) break;
+        onProgress?.(report.done);
+        await setImmediate();
+      }
+      return report;
+    } finally {
+      this.#close();
+    }
+  }
+
+  #handle(batch: Delivery[]): void {
+    const { report } = this;
+    let index = 0;
+    for (const result of this.#step(batch)) {
+      const { key } = batch[index++] as Delivery;
+      if (result === null) report.done++;
+      else if (result === undefined) this.options.lookupIds && report.missing.push(lookupIdOf(key));
+      else if (report.failed++ < LISTED_FAILURES) report.failures.push({ LookupId: lookupIdOf(key), Reason: result });
+    }
+  }
+
+  #close(): void {
+    this.#errands.close();
+    this.#queue.close();
   }
 }
