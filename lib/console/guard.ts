@@ -14,6 +14,19 @@ function tokenSetting(settings: Settings, name: string): string | undefined {
   throw new Error(`The setting ${name} must be 16 or more ASCII characters with no spaces: try openssl rand -hex 24.`);
 }
 
+/** `isMade` says that the operator's token is for this run alone. One from the settings is never logged. */
+export function tokensOf(settings: Settings) {
+  const chosen = tokenSetting(settings, "MQOA_CONSOLE_TOKEN");
+  const operator = chosen ?? randomBytes(24).toString("base64url");
+  return { operator, monitor: tokenSetting(settings, "MQOA_METRICS_TOKEN"), isMade: !chosen };
+}
+
+export interface Access {
+  readonly tokens: ReturnType<typeof tokensOf>;
+  readonly ownNames: readonly string[];
+  readonly proxyNames: readonly string[];
+}
+
 function digest(token: string): Buffer {
   return createHash("sha256").update(token).digest();
 }
@@ -23,19 +36,13 @@ function parseUrl(text: string): URL | null {
 }
 
 export class Guard {
-  /** The token for this run alone; undefined if the settings have one, which is never logged. */
-  readonly madeToken: string | undefined;
   readonly #tokens = new Map<Role, Buffer>();
   readonly #proxyNames: readonly string[];
   readonly #names: ReadonlySet<string>;
 
-  constructor(settings: Settings, ownNames: readonly string[], proxyNames: readonly string[]) {
-    const chosen = tokenSetting(settings, "MQOA_CONSOLE_TOKEN");
-    const token = chosen ?? randomBytes(24).toString("base64url");
-    const metricsToken = tokenSetting(settings, "MQOA_METRICS_TOKEN");
-    this.madeToken = chosen ? undefined : token;
-    this.#tokens.set("operator", digest(token));
-    if (metricsToken) this.#tokens.set("monitor", digest(metricsToken));
+  constructor({ tokens, ownNames, proxyNames }: Access) {
+    this.#tokens.set("operator", digest(tokens.operator));
+    if (tokens.monitor) this.#tokens.set("monitor", digest(tokens.monitor));
     this.#proxyNames = proxyNames.map((name) => name.toLowerCase());
     this.#names = new Set(["localhost", hostname().toLowerCase(), ...ownNames, ...this.#proxyNames]);
   }

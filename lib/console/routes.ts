@@ -1,12 +1,11 @@
 // The console's port: its page, the page's calls, metrics and the health check.
 import { readFileSync } from "node:fs";
 import type { IncomingMessage, RequestListener } from "node:http";
-import { json } from "node:stream/consumers";
-import type { Logger } from "pino";
-import { MSMQError, messageOf } from "../model/errors.js";
-import { type Api, createApi, type Sources } from "./api.js";
+import { text } from "node:stream/consumers";
+import { type Answer, inJson, refusal } from "./answer.js";
+import type { BackEnd } from "./back-end.js";
 import type { Guard, Role } from "./guard.js";
-import type { Metrics } from "./metrics.js";
+import { Health } from "./health.js";
 
 /** The largest message, written in hex. */
 const MAX_REQUEST_BYTES = 9 * 1024 * 1024;
@@ -29,42 +28,18 @@ const FILES = [
   ["/icon.svg", "icon.svg", "image/svg+xml"],
 ] as const;
 
-/** Those that change something, and so are logged. */
-const CHANGES: readonly string[] = [
-  "create",
-  "update",
-  "deleteQueue",
-  "command",
-  "send",
-  "handle",
-] satisfies (keyof Api)[];
-
-interface Answer {
-  readonly status: number;
-  readonly type: string;
-  readonly body: string | Buffer;
-}
-
-function inJson(status: number, value: unknown): Answer {
-  return { status, type: "application/json", body: JSON.stringify(value ?? null) };
-}
-
-function refusal(status: number, error: string): Answer {
-  return inJson(status, { error });
-}
-
-export function routes(sources: Sources, metrics: Metrics, guard: Guard, log: Logger): RequestListener {
-  const calls = new Map<string, (input: never) => unknown>(Object.entries(createApi(sources)));
+export function routes(backEnd: BackEnd, guard: Guard): RequestListener {
+  const health = new Health(backEnd.probe);
   const files = new Map<string, Answer>(
     FILES.map(([path, file, type]) => {
-      const body = readFileSync(new URL(`browser/${file}`, import.meta.url));
+      const body = readFileSync(new URL(`browser/${file}`, import.meta.url), "utf8");
       return [path, { status: 200, type: `${type}; charset=utf-8`, body }];
     }),
   );
 
   async function get(path: string, role: Role): Promise<Answer> {
     if (path === "/health") {
-      const verdict = await sources.health.check();
+      const verdict = await health.check();
       // The reason can name folders and hosts.
       return inJson(
         verdict.status === "ok" ? 200 : 503,
@@ -73,30 +48,18 @@ export function routes(sources: Sources, metrics: Metrics, guard: Guard, log: Lo
     }
     if (path !== "/metrics") return files.get(path) ?? refusal(404, "There is nothing at this address.");
     if (role === "stranger") return refusal(401, "Send the setting MQOA_METRICS_TOKEN as a bearer token.");
-    return { status: 200, type: metrics.contentType, body: await metrics.text() };
+    return backEnd.metrics();
   }
 
   async function post(path: string, role: Role, request: IncomingMessage): Promise<Answer> {
     if (role !== "operator")
       return refusal(401, "The console needs the token that `mqoa serve` printed when it started.");
     const name = /^\/api\/(\w+)$/.exec(path)?.[1] ?? "";
-    const call = calls.get(name);
-    if (!call) return refusal(404, "There is no such call.");
     if (!(Number(request.headers["content-length"]) <= MAX_REQUEST_BYTES)) {
       return refusal(413, `A request must state its length, which is limited to ${MAX_REQUEST_BYTES} bytes.`);
     }
-    const input = await json(request).catch(() => undefined);
-    if (input === undefined) return refusal(400, "The request is not JSON.");
-    const result = await call(input as never);
-    if (CHANGES.includes(name)) {
-      const { queue, name: created, action, command, target }: Record<string, unknown> = Object(input);
-      const peer = request.socket.remoteAddress;
-      log.info(
-        { call: name, action: action ?? command, queue: queue ?? created, target, peer },
-        "changed from the console",
-      );
-    }
-    return inJson(200, result);
+    const body = await text(request).catch(() => "");
+    return backEnd.call(name, body, request.socket.remoteAddress);
   }
 
   async function answer(request: IncomingMessage): Promise<Answer> {
@@ -104,14 +67,8 @@ export function routes(sources: Sources, metrics: Metrics, guard: Guard, log: Lo
     const objection = guard.objection(headers);
     if (objection) return refusal(403, objection);
     const [path = ""] = url.split("?");
-    try {
-      if (method === "GET" || method === "HEAD") return await get(path, guard.roleOf(headers));
-      return method === "POST" ? await post(path, guard.roleOf(headers), request) : refusal(405, "Use GET or POST.");
-    } catch (error) {
-      if (error instanceof MSMQError) return inJson(422, { error: error.message, code: error.code });
-      log.error({ err: error, path }, "a console request failed");
-      return refusal(500, messageOf(error));
-    }
+    if (method === "GET" || method === "HEAD") return get(path, guard.roleOf(headers));
+    return method === "POST" ? post(path, guard.roleOf(headers), request) : refusal(405, "Use GET or POST.");
   }
 
   return async (request, response) => {

@@ -6,10 +6,12 @@ import { request } from "node:http";
 import { get as getSecurely } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import { after, afterEach, before, describe, it } from "mocha";
 import { MQ_RECEIVE_ACCESS, MQ_SEND_ACCESS, MSMQMessage } from "mqoa";
 import { Health } from "../../dist/console/health.js";
+import { probeStore } from "../../dist/console/probe.js";
 import { MSMQError } from "../../dist/model/errors.js";
 import { newCredential } from "../../dist/security/certificate.js";
 import { MQOA, Network, until } from "../net/computers.js";
@@ -171,6 +173,15 @@ describe("starting the console", () => {
     expect(await text(response)).to.equal('{"status":"ok"}');
   });
 
+  it("says that its port is taken", async () => {
+    const { port } = await serveConsole(network.computer("billing"));
+    const args = [MQOA, ..."serve --tcp-port off --http-port off --console-port".split(" "), port];
+    const env = network.computer("other").environment;
+    const { status, stderr } = spawnSync(process.execPath, args, { env, encoding: "utf8" });
+    expect(status).to.equal(1);
+    expect(stderr).to.match(/^mqoa: Cannot listen .* Choose another port with --console-port.\n$/);
+  });
+
   it("does not follow --listen", async () => {
     const site = await serveConsole(network.computer("billing"), "--listen", "127.0.0.2");
     expect(site.origin).to.equal(`http://127.0.0.1:${site.port}`);
@@ -186,21 +197,26 @@ describe("the health check", () => {
     let writes = 0;
     const commitAsync = () =>
       Promise.reject(new MSMQError("MQ_ERROR_MESSAGE_STORAGE_FAILED", `Write ${++writes} failed.`));
-    const health = new Health({ commitAsync }, null);
+    const health = new Health(() => probeStore({ commitAsync }, null));
     const failing = { status: "failing", code: "MQ_ERROR_MESSAGE_STORAGE_FAILED", reason: "Write 1 failed." };
     expect(await Promise.all([health.check(), health.check()])).to.eql([failing, failing]);
   });
 
-  it("fails while the database is away, and the console carries on when it is back", async function () {
+  it("fails while the service waits for its database, and the console carries on when it is back", async function () {
     const cluster = await clusterOrSkip(this);
     network.atClose(cluster.remove);
     const site = await serveConsole(
-      network.computer("billing", { MQOA_STORE: `${cluster.fresh()}&reconnect_timeout=1` }),
+      network.computer("billing", { MQOA_STORE: `${cluster.fresh()}&reconnect_timeout=600` }),
     );
     await site.call("create", { name: "orders", isPrivate: true, transactional: true, label: "" });
     await site.call("send", { queue: "orders", message: { Label: "kept" } });
     await cluster.stop("fast");
-    await until(async () => (await ask(site, "/health")).status === 503);
+    // By then the service's own thread has made a call, and is blocked in it.
+    await setTimeout(2500);
+    expect(await ask(site, "/health")).to.include({
+      status: 503,
+      body: '{"status":"failing","code":"MQ_ERROR_IO_TIMEOUT"}',
+    });
     await cluster.start();
     await until(async () => (await ask(site, "/health")).status === 200);
     const { body } = await site.call("messages", { queue: "orders", backwards: false, search: "" });
