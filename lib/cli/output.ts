@@ -33,11 +33,11 @@ export function jsonLines(objects: readonly object[]): string {
   return objects.map((object) => `${toJson(object)}\n`).join("");
 }
 
+const CONTROLS_IN_LINES = new RegExp(`[^\\t\\n -\\uffff]|${UNESCAPED.source}`, "g");
+
 /** Text that keeps its lines and tabs. */
 export function printableLines(text: string): string {
-  return text.replace(/[^\t\n]+/g, (run, at) =>
-    printable(text[at + run.length] === "\n" ? run.replace(/\r$/, "") : run),
-  );
+  return text.replaceAll("\r\n", "\n").replace(CONTROLS_IN_LINES, printable);
 }
 
 /** A command's result: the object with --json, and otherwise the sentence. */
@@ -46,10 +46,15 @@ export function say({ json }: Common, result: object, sentence: string): Promise
 }
 
 export function propertyLines(data: object): string {
-  const width = Math.max(...Object.keys(data).map((name) => name.length));
-  return Object.entries(data)
-    .map(([name, value]) => `${`${name.padEnd(width)}  ${printable([value].flat().join(", "))}`.trimEnd()}\n`)
-    .join("");
+  const entries = Object.entries(data);
+  const width = entries.reduce((most, [name]) => Math.max(most, name.length), 0);
+  let lines = "";
+  for (const [name, value] of entries) {
+    const text = Array.isArray(value) ? value.join(", ") : (value ?? "");
+    const shown = typeof text === "string" ? printable(text).trimEnd() : text;
+    lines += shown === "" ? `${name}\n` : `${name.padEnd(width)}  ${shown}\n`;
+  }
+  return lines;
 }
 
 export function printProperties({ json }: Common, data: object): Promise<void> {

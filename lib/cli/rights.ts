@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { quote } from "../model/errors.js";
 import { ADMINISTRATORS, ANONYMOUS, AUTHENTICATED_USERS, EVERYONE, parseSid } from "../security/identity.js";
 import * as Rights from "../security/permissions.js";
+import { remembered } from "../wire/remembered.js";
 
 const WELL_KNOWN = new Map([
   ["everyone", EVERYONE],
@@ -11,21 +12,24 @@ const WELL_KNOWN = new Map([
   ["administrators", ADMINISTRATORS],
 ]);
 
-const ACCOUNTS = [
-  { kind: "user", database: "passwd", prefix: "S-1-22-1-" },
-  { kind: "group", database: "group", prefix: "S-1-22-2-" },
-];
-
-function lookUp(database: string, key: string): { name?: string; id?: string } {
-  const [name, , id] = (spawnSync("getent", ["--", database, key], { encoding: "utf8" }).stdout ?? "").split(":");
-  return { name, id };
+/** A file can name one account thousands of times. */
+function accountsIn(database: string): (key: string) => { name?: string; id?: string } {
+  return remembered((key) => {
+    const [name, , id] = (spawnSync("getent", ["--", database, key], { encoding: "utf8" }).stdout ?? "").split(":");
+    return { name, id };
+  });
 }
+
+const ACCOUNTS = [
+  { kind: "user", lookUp: accountsIn("passwd"), prefix: "S-1-22-1-" },
+  { kind: "group", lookUp: accountsIn("group"), prefix: "S-1-22-2-" },
+];
 
 export function sidOf(who: string): string {
   const account = ACCOUNTS.find(({ kind }) => who.toLowerCase().startsWith(`${kind}:`));
   if (account) {
     const name = who.slice(account.kind.length + 1);
-    const sid = parseSid(`${account.prefix}${/^\d+$/.test(name) ? name : lookUp(account.database, name).id}`);
+    const sid = parseSid(`${account.prefix}${/^\d+$/.test(name) ? name : account.lookUp(name).id}`);
     if (sid) return sid;
     throw new Error(`This computer has no ${account.kind} ${quote(name)}.`);
   }
@@ -38,7 +42,7 @@ export function nameOf(sid: string): string {
   const account = ACCOUNTS.find(({ prefix }) => sid.startsWith(prefix));
   if (!account) return [...WELL_KNOWN].find(([, known]) => known === sid)?.[0] ?? sid;
   const id = sid.slice(account.prefix.length);
-  return `${account.kind}:${lookUp(account.database, id).name || id}`;
+  return `${account.kind}:${account.lookUp(id).name || id}`;
 }
 
 // Sets come before their parts.

@@ -1,5 +1,5 @@
 // The options that choose messages.
-import type { Filter } from "../com/tools/browse.js";
+import type { Filter } from "../com/tools/filter.js";
 import type { Common } from "./commands/define.js";
 
 export interface FilterOptions extends Common, Omit<Filter, "messageClass" | "arrivedBefore"> {

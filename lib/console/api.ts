@@ -5,6 +5,7 @@ import { browse, messageAt } from "../com/tools/browse.js";
 import { Job } from "../com/tools/handling.js";
 import type { MessageData } from "../com/tools/message-data.js";
 import { shortName, toolName } from "../com/tools/names.js";
+import { familiarNames } from "../com/tools/places.js";
 import { sendMessage } from "../com/tools/sending.js";
 import type { QueueManager } from "../manager/manager.js";
 import { SYSTEM_QUEUE_IDS } from "../manager/queue-ids.js";
@@ -14,7 +15,7 @@ import { parseCertificate } from "../security/certificate.js";
 import type { Census } from "./census.js";
 import type { Health } from "./health.js";
 import type { History } from "./history.js";
-import { familiarName, queueList, queueSettings, queueView } from "./views.js";
+import { queueList, queueSettings, queueView } from "./views.js";
 
 const MESSAGES_PER_PAGE = 50;
 const PREVIEW_LENGTH = 160;
@@ -62,12 +63,12 @@ function cut(message: MessageData, length: number) {
 }
 
 /** A private body is shown only when its message is opened. */
-function listed(manager: QueueManager, message: MessageData) {
+function listed(message: MessageData, nameOf: (formatName: string) => string) {
   const { Signature, SenderCertificate, SoapEnvelope, Extension, ...rest } = cut(
     message,
     message.PrivLevel ? 0 : PREVIEW_LENGTH,
   );
-  return { ...rest, destination: message.MsgClass ? familiarName(manager, message.DestinationQueueInfo) : "" };
+  return { ...rest, destination: message.MsgClass ? nameOf(message.DestinationQueueInfo) : "" };
 }
 
 function signerOf({ SenderCertificate }: MessageData): string | null {
@@ -147,7 +148,8 @@ export function createApi({ manager, census, history, health }: Sources) {
         limit: MESSAGES_PER_PAGE,
         filter: textFilter(search),
       });
-      return { messages: page.messages.map((message) => listed(manager, message)), next: page.next };
+      const nameOf = familiarNames(manager);
+      return { messages: page.messages.map((message) => listed(message, nameOf)), next: page.next };
     }),
     message: call({ queue, lookupId }, ({ queue, lookupId }) => {
       const message = existing(queue, lookupId);

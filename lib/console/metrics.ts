@@ -1,6 +1,6 @@
 // Prometheus metrics. docs/console.md lists them.
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import { shortName } from "../com/tools/names.js";
+import { shortNameOf } from "../com/tools/names.js";
 import type { QueueSummary } from "../com/tools/overview.js";
 import { isPrivate, QUEUES } from "../manager/definitions.js";
 import type { QueueManager } from "../manager/manager.js";
@@ -87,7 +87,7 @@ export class Metrics {
     });
     for (const queue of QUEUES.values(store)) {
       const kind = isPrivate(queue) ? "private" : "public";
-      counter.inc({ queue: shortName(isPrivate(queue), queue.name), kind }, arrivals.get(queue.id) ?? 0);
+      counter.inc({ queue: shortNameOf(queue), kind }, arrivals.get(queue.id) ?? 0);
     }
   }
 }

@@ -1,48 +1,19 @@
 // What the console shows of queues.
-import { isOutgoingName, shortName, toolName } from "../com/tools/names.js";
-import { type QueueSummary, stateName } from "../com/tools/overview.js";
-import { familyOf, isPrivate, type QueueDefinition } from "../manager/definitions.js";
+import { shortNameOf, toolName } from "../com/tools/names.js";
+import type { QueueSummary } from "../com/tools/overview.js";
+import { placeOf } from "../com/tools/places.js";
+import { stateName } from "../com/tools/queue-data.js";
+import { isPrivate } from "../manager/definitions.js";
 import type { QueueManager } from "../manager/manager.js";
-import { journalOf, SYSTEM_QUEUE_IDS } from "../manager/queue-ids.js";
+import { journalOf } from "../manager/queue-ids.js";
 import { unsupportedName } from "../manager/resolver.js";
-import { OUTGOING } from "../manager/routes.js";
-import { hasCode, MSMQError } from "../model/errors.js";
-import { JOURNAL } from "../model/format-name.js";
+import { hasCode } from "../model/errors.js";
 import { SID_ALIASES } from "../security/descriptor.js";
 import { describeRights } from "../security/permissions.js";
 import type { QueueId } from "../store/store.js";
 import type { History } from "./history.js";
 
-export const QUEUES_PER_PAGE = 50;
-
-/** The store queues behind a name, and the application's queue that they belong to. */
-function locate(manager: QueueManager, text: string): { ids: QueueId[]; definition: QueueDefinition | null } {
-  const { resolver, store } = manager;
-  const name = toolName(manager, text);
-  if (isOutgoingName(text)) {
-    const queue = OUTGOING.get(store, name.text.toLowerCase());
-    if (!queue) throw resolver.notFound(text);
-    return { ids: [queue.id], definition: null };
-  }
-  const location = resolver.locate(resolver.single(name, "shown"));
-  if (location.kind === "remote") throw unsupportedName(text, "shown", "it is on another computer");
-  if (location.kind === "system") return { ids: [SYSTEM_QUEUE_IDS[location.queue]], definition: null };
-  const { definition } = location.queue;
-  if (location.suffix === "") return { ids: familyOf(definition), definition };
-  if (location.suffix === JOURNAL) return { ids: [journalOf(definition.id)], definition };
-  return { ids: definition.subqueues.filter((each) => each.name === location.suffix).map(({ id }) => id), definition };
-}
-
-/** The short name of the queue that a format name stands for, if it is one of this computer's. */
-export function familiarName(manager: QueueManager, formatName: string): string {
-  try {
-    const { definition } = locate(manager, formatName);
-    return definition ? shortName(isPrivate(definition), definition.name) : formatName;
-  } catch (error) {
-    if (error instanceof MSMQError) return formatName;
-    throw error;
-  }
-}
+const QUEUES_PER_PAGE = 50;
 
 export interface ListRequest {
   readonly filter: string;
@@ -60,7 +31,7 @@ export function queueList(manager: QueueManager, history: History, all: readonly
 
   const latestOf = (name: string) => {
     try {
-      return history.points(locate(manager, name).ids, 1)[0] ?? null;
+      return history.points(placeOf(manager, name)?.ids ?? [], 1)[0] ?? null;
     } catch (error) {
       // The list may be a moment old.
       if (hasCode(error, "MQ_ERROR_QUEUE_NOT_FOUND")) return null;
@@ -89,10 +60,11 @@ export function queueList(manager: QueueManager, history: History, all: readonly
 
 export function queueView(manager: QueueManager, history: History, name: string) {
   const { store } = manager;
-  const { ids, definition } = locate(manager, name);
+  const place = placeOf(manager, name);
+  if (!place) throw unsupportedName(name, "shown", "it is on another computer");
+  const { ids, definition } = place;
   const status = manager.administration(".").queueStatus(toolName(manager, name));
   if (!status) throw manager.resolver.notFound(name);
-  const parent = definition && shortName(isPrivate(definition), definition.name);
   const count = (id: QueueId): number => store.usage(id).count;
   return {
     formatName: status.formatName,
@@ -101,7 +73,7 @@ export function queueView(manager: QueueManager, history: History, name: string)
     outgoing: status.outgoing && { state: stateName(status.outgoing.state), nextHops: status.outgoing.nextHops },
     /** The application's queue that this is, or is the journal or a subqueue of. */
     family: definition && {
-      name: parent ?? name,
+      name: shortNameOf(definition),
       label: definition.properties.label,
       isPrivate: isPrivate(definition),
       transactional: definition.transactional,

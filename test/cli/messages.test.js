@@ -6,6 +6,7 @@ import { expect } from "chai";
 import { describe, it } from "mocha";
 import { VARENUM, Variant } from "mqoa";
 import { useFreshHome } from "../support/home.js";
+import { clusterOrSkip } from "../support/postgres.js";
 import { contents, create, filled, labels, open, RECEIVE, SYSTEM, send } from "../support/queues.js";
 import { fails, HAS_TERMINAL, json, ok, onTerminal, parsed, run, start } from "./support.js";
 
@@ -256,6 +257,43 @@ describe("the commands that read", () => {
     follower.child.kill("SIGINT");
     expect([await follower.exited, seen.map(({ Label }) => Label).join("")]).to.deep.equal([0, "bcdef"]);
     expect(labels(queue)).to.have.length(6);
+  });
+
+  it("tails many messages of several priorities", () => {
+    create();
+    const lines = numbers(2000).map((Label) => JSON.stringify({ Label, Priority: Label % 7 ? 3 : Label % 5 }));
+    ok("send q --json-lines", { input: lines.join("\n") });
+    expect(json("tail q -n 1500").map(({ Label }) => Label)).to.deep.equal(numbers(2000).slice(500));
+    expect(ok("tail q -n 0")).to.equal("");
+  });
+
+  it("finds text in a binary body, and takes no short number for its hex", () => {
+    const queue = create();
+    const binary = (...parts) => Buffer.concat([Buffer.from([0xff, 1]), ...parts, Buffer.from([1])]);
+    send(queue, { Label: "narrow", Body: binary(Buffer.from("MÜLLER (a+b)")) });
+    send(queue, { Label: "wide", Body: binary(Buffer.from("Müller (A+B)", "utf16le")) });
+    send(queue, { Label: "other", Body: binary(Buffer.from("2024deadbeef", "hex")) });
+    const found = (part) => parsed(run(["search", "q", "--body", part, "--json"]).out).map(({ Label }) => Label);
+    expect(["müller (a+b", "2024", "DEADBEEF", "4deadbee"].map(found)).to.deep.equal([
+      ["narrow", "wide"],
+      [],
+      ["other"],
+      [],
+    ]);
+  });
+
+  it("receives from PostgreSQL in order, and no more than was asked for", async function () {
+    const cluster = await clusterOrSkip(this);
+    try {
+      const env = { MQOA_STORE: cluster.fresh() };
+      ok("create q", { env });
+      ok("send q --lines", { env, input: numbers(1500).join("\n") });
+      const received = (amount) => json(`receive q ${amount}`, { env }).map(({ Body }) => Body);
+      expect(received("-n 1130")).to.deep.equal(numbers(1130));
+      expect(received("--all")).to.deep.equal(numbers(1500).slice(1130));
+    } finally {
+      cluster.remove();
+    }
   });
 
   it("searches labels and bodies of every kind, past the first batch", () => {

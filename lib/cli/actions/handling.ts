@@ -2,7 +2,7 @@
 import { currentManager } from "../../com/home.js";
 import type { SendOptions } from "../../com/tools/errands.js";
 import { type Action, Job } from "../../com/tools/handling.js";
-import { readableName } from "../../com/tools/names.js";
+import { familiarNames } from "../../com/tools/places.js";
 import { quote } from "../../model/errors.js";
 import { EXIT, tell } from "../exit.js";
 import { counted, say } from "../output.js";
@@ -79,9 +79,10 @@ export async function refused(ids: string[], options: Options): Promise<void> {
     throw new Error(`Add --resend, or look at one with "mqoa peek ${name} --lookup-id".`);
   const manager = currentManager();
   manager.chores.expireAll();
+  const nameOf = familiarNames(manager);
   const found = await listMessages(name, options, {
     ...MESSAGE_COLUMNS,
-    QUEUE: ({ DestinationQueueInfo }) => readableName(manager, DestinationQueueInfo),
+    QUEUE: ({ DestinationQueueInfo }) => nameOf(DestinationQueueInfo),
     REASON: ({ RefusalReason = "" }) => RefusalReason,
   });
   if (found === 0 && !options.json) tell("There are no refused messages.");

@@ -1,8 +1,10 @@
 // list and show.
 import { getDistributionList } from "../../com/distribution-lists.js";
 import { currentManager } from "../../com/home.js";
-import { shortName, toolName } from "../../com/tools/names.js";
+import { oldestAge } from "../../com/tools/age.js";
+import { isOutgoingName, shortName, toolName } from "../../com/tools/names.js";
 import { type Depth, overview, type QueueSummary } from "../../com/tools/overview.js";
+import { placeOf } from "../../com/tools/places.js";
 import { queueData, statusData } from "../../com/tools/queue-data.js";
 import { XACT_STATUS } from "../../model/constants.js";
 import { hasCode } from "../../model/errors.js";
@@ -36,9 +38,9 @@ const COLUMNS: Columns<Row> = {
 
 /** Whether the name has the pattern's parts in order. `*` is any text; with none, the pattern may be anywhere. */
 function matches(name: string, pattern: string): boolean {
+  if (!pattern.includes("*")) return name.includes(pattern);
   const [first = "", ...parts] = pattern.split("*");
-  const last = parts.pop();
-  if (last === undefined) return name.includes(first);
+  const last = parts.pop() ?? "";
   let at = first.length;
   for (const part of parts) {
     const found = name.indexOf(part, at);
@@ -74,17 +76,12 @@ function remoteQueues(computer: string, pattern: string): Row[] {
 export async function list(pattern: string | undefined, options: Common): Promise<void> {
   const [, computer, rest = ""] = /^\/\/([^/]+)\/?(.*)$/s.exec(pattern ?? "") ?? [];
   if (computer) return print(remoteQueues(computer, rest.toLowerCase()), options);
-  const queues = await overview(currentManager());
-  const wanted = pattern?.toLowerCase();
-  await print(wanted ? queues.filter(({ Name }) => matches(Name.toLowerCase(), wanted)) : queues, options);
+  const wanted = pattern?.toLowerCase() ?? "";
+  await print(await overview(currentManager(), (name) => matches(name.toLowerCase(), wanted)), options);
 }
 
 export async function listOutgoing(options: Common): Promise<void> {
-  const queues = await overview(currentManager());
-  await print(
-    queues.filter(({ Kind }) => Kind === "outgoing"),
-    options,
-  );
+  await print(await overview(currentManager(), isOutgoingName), options);
 }
 
 export async function show(name: string, options: Common): Promise<void> {
@@ -92,10 +89,7 @@ export async function show(name: string, options: Common): Promise<void> {
   const { text } = toolName(manager, name);
   if (/^DL=/i.test(text)) return printProperties(options, getDistributionList(text));
   const data = queueData(manager, name);
-  const queues = data.MessageCount > 0 ? await overview(manager) : [];
-  const summary = queues.find(
-    ({ FormatName, Kind }) => FormatName === data.FormatName && (Kind === "outgoing") === "State" in data,
-  );
-  const OldestAge = data.MessageCount === 0 ? 0 : summary?.OldestAge;
-  await printProperties(options, OldestAge === undefined ? data : { ...data, OldestAge });
+  const ids = data.MessageCount > 0 ? placeOf(manager, name)?.ids : [];
+  const ages = ids && (await Promise.all(ids.map((id) => oldestAge(manager.store, id))));
+  await printProperties(options, ages ? { ...data, OldestAge: Math.max(0, ...ages) } : data);
 }

@@ -7,6 +7,7 @@ import { OpenQueue } from "../../com/tools/open-queue.js";
 import { keyOf } from "../../manager/lookup-id.js";
 import type { Delivery, ReadRequest } from "../../manager/reading.js";
 import { Transaction } from "../../manager/transaction.js";
+import { isPostgresUrl } from "../../platform/settings.js";
 import { BEFORE_FIRST } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import { type FormOptions, localTime, preview, render } from "../message-forms.js";
@@ -24,6 +25,8 @@ interface Options extends FormOptions {
 
 const BATCH_MESSAGES = 1024;
 const BATCH_BYTES = 512 * 1024;
+/** This many of the largest messages fit in a transaction. */
+const READS_AT_ONCE = 100;
 
 function wantedBy({ count, all, follow }: Options): number {
   return count ?? (all || follow ? Number.POSITIVE_INFINITY : 1);
@@ -37,13 +40,34 @@ function requestFor(action: ReadRequest["action"], { lookupId, follow, timeout =
   return { ...place, action, wantBody: true, timeoutMs: follow ? Number.POSITIVE_INFINITY : timeout };
 }
 
-/** Adds to `batch` what can be had without waiting. */
-function fill(batch: Delivery[], limit: number, next: () => Delivery | null): void {
-  for (let bytes = batch[0]?.bytes.length ?? 0; batch.length < limit && bytes < BATCH_BYTES; ) {
-    const delivery = next();
-    if (!delivery) return;
-    batch.push(delivery);
-    bytes += delivery.bytes.length;
+/** Adds to `batch` what can be had without waiting for an arrival. */
+async function fill(
+  queue: OpenQueue,
+  batch: Delivery[],
+  limit: number,
+  request: ReadRequest,
+  transaction: Transaction,
+) {
+  const { reader, local, manager } = queue;
+  const isInDatabase = local !== null && isPostgresUrl(manager.settings.store);
+  let bytes = batch[0]?.bytes.length ?? 0;
+  let isDrained = false;
+  const add = (delivery: Delivery | null): void => {
+    if (delivery) batch.push(delivery);
+    else isDrained = true;
+    bytes += delivery?.bytes.length ?? 0;
+  };
+  while (!isDrained && batch.length < limit && bytes < BATCH_BYTES) {
+    if (!isInDatabase) {
+      add(reader.read(request, transaction));
+      continue;
+    }
+    // Reads that wait side by side share a round trip.
+    const likelyToFit = Math.ceil((BATCH_BYTES * batch.length) / bytes) - batch.length;
+    const length = Math.min(READS_AT_ONCE, limit - batch.length, likelyToFit);
+    const reads = Array.from({ length }, () => reader.readAsync(request, transaction).then(add));
+    await Promise.allSettled(reads);
+    await Promise.all(reads);
   }
 }
 
@@ -71,7 +95,7 @@ export async function receive(name: string, options: Options): Promise<void> {
       if (!first) break;
       const batch = [first];
       try {
-        fill(batch, Math.min(BATCH_MESSAGES, wanted - received), () => queue.reader.read(atOnce, transaction));
+        await fill(queue, batch, Math.min(BATCH_MESSAGES, wanted - received), atOnce, transaction);
       } finally {
         // A message that cannot be read must not hold back those before it.
         await handOver(batch, transaction);

@@ -30,7 +30,8 @@ function plainValue(bodyType: number, body: Buffer): BodyData["Body"] | undefine
   return bodyFromData(plain, "value", bodyType).body.equals(body) ? plain : undefined;
 }
 
-export function bodyData(bodyType: number, body: Buffer): BodyData {
+/** null for a body that has no better form than hex. */
+export function readableBody(bodyType: number, body: Buffer): BodyData | null {
   const isEven = body.length % 2 === 0;
   if (bodyType === VARENUM.VT_BSTR && isEven) return { Body: body.toString("utf16le"), BodyEncoding: "utf-16" };
   const value = BYTE_TYPES.includes(bodyType) ? undefined : plainValue(bodyType, body);
@@ -39,7 +40,11 @@ export function bodyData(bodyType: number, body: Buffer): BodyData {
   if (narrow !== null && !NOT_TEXT.test(narrow)) return { Body: narrow, BodyEncoding: "utf-8" };
   const wide = isEven ? body.toString("utf16le") : null;
   if (wide !== null && readsAsUtf16(wide)) return { Body: wide, BodyEncoding: "utf-16" };
-  return { Body: body.toString("hex"), BodyEncoding: "hex" };
+  return null;
+}
+
+export function bodyData(bodyType: number, body: Buffer): BodyData {
+  return readableBody(bodyType, body) ?? { Body: body.toString("hex"), BodyEncoding: "hex" };
 }
 
 export function fromHex(text: string, what: string): Buffer {

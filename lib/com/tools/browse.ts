@@ -1,60 +1,10 @@
 // Looking at a queue's messages without removing any.
 import { keyOf, lookupIdOf } from "../../manager/lookup-id.js";
 import type { QueueManager } from "../../manager/manager.js";
-import type { Delivery } from "../../manager/reading.js";
-import { decodeRecord } from "../../model/record.js";
 import { AFTER_LAST, BEFORE_FIRST } from "../../store/store.js";
-import { bodyData } from "./body-text.js";
-import { idText, type MessageData, messageData } from "./message-data.js";
+import { type Filter, matcher } from "./filter.js";
+import { type MessageData, messageData } from "./message-data.js";
 import { OpenQueue } from "./open-queue.js";
-
-/** A message must meet all that is given. Text is a part to look for, in any letter case. */
-export interface Filter {
-  /** In the label, the body or the reason for refusal. */
-  readonly text?: string;
-  readonly label?: string;
-  readonly body?: string;
-  /** In hex. */
-  readonly id?: string;
-  readonly correlationId?: string;
-  readonly appSpecific?: number;
-  readonly messageClass?: number;
-  /** Milliseconds since 1970. */
-  readonly arrivedBefore?: number;
-  readonly minAborts?: number;
-}
-
-export function matcher(queue: OpenQueue, filter: Filter = {}): (delivery: Delivery) => boolean {
-  if (Object.values(filter).every((value) => value === undefined)) return () => true;
-  const [text, label, body, id, correlationId] = [
-    filter.text,
-    filter.label,
-    filter.body,
-    filter.id,
-    filter.correlationId,
-  ].map((part) => part?.toLowerCase());
-  const has = (whole: string, part: string): boolean => whole.toLowerCase().includes(part);
-  const bodyHas = (delivery: Delivery, part: string): boolean => {
-    const clear = decodeRecord(queue.readable(delivery).bytes);
-    const { Body, BodyEncoding } = bodyData(clear.bodyType, clear.body);
-    // Words inside a binary body count too.
-    return has(String(Body), part) || (BodyEncoding === "hex" && has(clear.body.toString().replaceAll("\0", ""), part));
-  };
-  return (delivery) => {
-    const message = decodeRecord(delivery.bytes);
-    return (
-      delivery.aborts >= (filter.minAborts ?? 0) &&
-      message.arrivedAt < (filter.arrivedBefore ?? Number.POSITIVE_INFINITY) &&
-      message.appSpecific === (filter.appSpecific ?? message.appSpecific) &&
-      message.messageClass === (filter.messageClass ?? message.messageClass) &&
-      (id === undefined || id === idText(message.sourceMachine, message.ordinal)) &&
-      (correlationId === undefined || correlationId === message.correlationId?.toString("hex")) &&
-      (label === undefined || has(message.label, label)) &&
-      (body === undefined || bodyHas(delivery, body)) &&
-      (text === undefined || has(`${message.label}\0${message.extras.refusal ?? ""}`, text) || bodyHas(delivery, text))
-    );
-  };
-}
 
 export interface PageRequest {
   /** A lookup id to start behind; by default the queue's front, or its end if going backwards. */

@@ -6,8 +6,8 @@ import { commit, type Plan } from "../../manager/plan.js";
 import type { Delivery } from "../../manager/reading.js";
 import { Transaction } from "../../manager/transaction.js";
 import { BEFORE_FIRST, LIST_BYTES } from "../../store/store.js";
-import { type Filter, matcher } from "./browse.js";
 import { type Errand, Errands, type SendOptions } from "./errands.js";
+import { type Filter, matcher } from "./filter.js";
 import { OpenQueue } from "./open-queue.js";
 
 /** With nothing given, every message that the queue holds now. */

@@ -76,6 +76,7 @@ const senderText = rememberingLast(
   (sid: Buffer) => sidFromBytes(sid) ?? sid.toString("hex"),
   (a, b) => a.equals(b),
 );
+const className = rememberingLast(messageClassName);
 const BYTE_HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
 export function idText(machine: Guid, n: number): string {
@@ -132,7 +133,7 @@ export function messageData(delivery: Delivery, message: Message = decodeRecord(
   if (message.privLevel) data.EncryptAlgorithm = message.encryptAlgorithm;
   if (extras.symmetricKey) data.DestinationSymmetricKey = extras.symmetricKey.toString("hex");
   if (extras.soapEnvelope) data.SoapEnvelope = extras.soapEnvelope;
-  if (message.messageClass) data.MsgClassName = messageClassName(message.messageClass);
+  if (message.messageClass) data.MsgClassName = className(message.messageClass);
   if (extras.refusal) data.RefusalReason = extras.refusal;
   return data;
 }

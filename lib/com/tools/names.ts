@@ -1,9 +1,9 @@
 // The names that tools take: path names, format names, and a short spelling that needs no quoting in a shell.
-import { isPrivate } from "../../manager/definitions.js";
+import { isPrivate, type QueueDefinition } from "../../manager/definitions.js";
 import { findList } from "../../manager/lists.js";
 import type { QueueManager } from "../../manager/manager.js";
 import { type QueueName, queueName } from "../../manager/resolver.js";
-import { parseFormatName, printFormatName } from "../../model/format-name.js";
+import { printFormatName } from "../../model/format-name.js";
 import { illegalPathName, readPathName } from "../../model/path-name.js";
 
 /** Before a destination's name, it means this computer's outgoing queue for that destination. */
@@ -57,8 +57,6 @@ export function shortName(isPrivateQueue: boolean, name: string): string {
   return /[/:=]/.test(name) || LOST_BACKSLASHES.test(name) ? `private/${name}` : name;
 }
 
-/** The short spelling for a format name of one of this computer's queues, and any other name as it is. */
-export function readableName({ resolver }: QueueManager, formatName: string): string {
-  const queue = /^(PRIVATE|PUBLIC)=/.test(formatName) ? resolver.findHere(parseFormatName(formatName)) : null;
-  return queue ? shortName(isPrivate(queue.definition), queue.definition.name) : formatName;
+export function shortNameOf(queue: QueueDefinition): string {
+  return shortName(isPrivate(queue), queue.name);
 }

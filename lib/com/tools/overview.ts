@@ -1,15 +1,14 @@
 // Every queue of this computer with its depth, in one pass over the store.
 import { outgoingStatusOf } from "../../manager/administration.js";
 import { isPrivate, pathNameOf, QUEUES, type QueueDefinition } from "../../manager/definitions.js";
-import { bandStart } from "../../manager/lookup-id.js";
 import type { QueueManager } from "../../manager/manager.js";
 import { journalOf, SYSTEM_QUEUE_IDS } from "../../manager/queue-ids.js";
 import { OUTGOING } from "../../manager/routes.js";
-import { QUEUE_STATE } from "../../model/constants.js";
 import { printFormatName, SYSTEM_QUEUES } from "../../model/format-name.js";
-import { arrivedAtOf } from "../../model/record.js";
-import { BAND_SPAN, BEFORE_FIRST, type QueueId, type Store, type Usage } from "../../store/store.js";
-import { OUTGOING_PREFIX, shortName } from "./names.js";
+import type { QueueId } from "../../store/store.js";
+import { oldestAge } from "./age.js";
+import { OUTGOING_PREFIX, shortNameOf } from "./names.js";
+import { outgoingData } from "./queue-data.js";
 
 export interface Depth {
   /** What every tool takes as this queue's name. */
@@ -38,55 +37,51 @@ export interface QueueSummary extends Depth {
   NextHops?: readonly string[];
 }
 
-const LOOKS_AT_ONCE = 64;
-
-/** Each priority has its own oldest message. */
-async function oldestArrival(store: Store, queue: QueueId, count: number): Promise<number> {
-  let oldest = Number.POSITIVE_INFINITY;
-  for (let key = BEFORE_FIRST, left = count; left > 0; left--) {
-    const entry = await store.peekAsync(queue, "after", key);
-    if (!entry) break;
-    oldest = Math.min(oldest, arrivedAtOf(entry.bytes));
-    key = bandStart(entry.key) + BAND_SPAN;
-  }
-  return oldest;
+interface Look {
+  readonly id: QueueId;
+  readonly count: number;
+  readonly depth: Depth;
 }
 
-async function agesOf(store: Store, usages: [QueueId, Usage][]): Promise<Map<QueueId, number>> {
-  const ages = new Map<QueueId, number>();
-  const now = Date.now();
-  const work = async (): Promise<void> => {
-    for (let next = usages.pop(); next; next = usages.pop()) {
-      ages.set(next[0], Math.max(0, now - (await oldestArrival(store, next[0], next[1].count))) / 1000);
-    }
-  };
-  await Promise.all(Array.from({ length: LOOKS_AT_ONCE }, work));
-  return ages;
+const LOOKS_AT_ONCE = 64;
+
+function empty(Name: string): Depth {
+  return { Name, MessageCount: 0, BytesInQueue: 0, OldestAge: 0 };
 }
 
 /** Private, public, system and outgoing queues, in that order and then by name. Empty ones are there too. */
-export async function overview(manager: QueueManager): Promise<QueueSummary[]> {
+export async function overview(
+  manager: QueueManager,
+  isWanted: (name: string) => boolean = () => true,
+): Promise<QueueSummary[]> {
   const { store, computer, resolver } = manager;
   manager.enter();
   manager.chores.expireAll();
   const usages = store.usageByQueue();
-  const ages = await agesOf(store, [...usages]);
-  const depth = (Name: string, id: QueueId): Depth => ({
-    Name,
-    MessageCount: usages.get(id)?.count ?? 0,
-    BytesInQueue: usages.get(id)?.bytes ?? 0,
-    OldestAge: ages.get(id) ?? 0,
-  });
+  const looks: Look[] = [];
+  const summaries: Record<QueueSummary["Kind"], QueueSummary[]> = { private: [], public: [], system: [], outgoing: [] };
 
-  const summarize = (queue: QueueDefinition): QueueSummary => {
-    const { Name, MessageCount, BytesInQueue, OldestAge } = depth(shortName(isPrivate(queue), queue.name), queue.id);
+  /** Adds a store queue's messages to a depth. Their age follows later. */
+  const including = <T extends Depth>(id: QueueId, depth: T): T => {
+    const { count = 0, bytes = 0 } = usages.get(id) ?? {};
+    depth.MessageCount += count;
+    depth.BytesInQueue += bytes;
+    if (count > 0) looks.push({ id, count, depth });
+    return depth;
+  };
+
+  // Parsed one at a time: with thousands of definitions alive at once, collecting garbage takes longer than the work.
+  for (const { value } of store.rows(QUEUES.name)) {
+    const queue: QueueDefinition = JSON.parse(value);
+    const Name = shortNameOf(queue);
+    if (!isWanted(Name)) continue;
     const journal = usages.get(journalOf(queue.id));
-    const Subqueues = queue.subqueues.filter(({ id }) => usages.has(id)).map((s) => depth(`${Name}+${s.name}`, s.id));
-    return {
+    const subqueues = queue.subqueues.filter(({ id }) => usages.has(id));
+    const summary: QueueSummary = {
       Name,
-      MessageCount: Subqueues.reduce((sum, each) => sum + each.MessageCount, MessageCount),
-      BytesInQueue: Subqueues.reduce((sum, each) => sum + each.BytesInQueue, BytesInQueue),
-      OldestAge: Subqueues.reduce((most, each) => Math.max(most, each.OldestAge), OldestAge),
+      MessageCount: 0,
+      BytesInQueue: 0,
+      OldestAge: 0,
       Kind: isPrivate(queue) ? "private" : "public",
       FormatName: printFormatName(resolver.formatNameOf(queue)),
       PathName: pathNameOf(computer.name, queue),
@@ -94,40 +89,33 @@ export async function overview(manager: QueueManager): Promise<QueueSummary[]> {
       IsTransactional: queue.transactional,
       JournalMessageCount: journal?.count ?? 0,
       BytesInJournal: journal?.bytes ?? 0,
-      Subqueues,
+      Subqueues: subqueues.map(({ id, name }) => including(id, empty(`${Name}+${name}`))),
     };
-  };
-  const system = SYSTEM_QUEUES.map(
-    (queue): QueueSummary => ({
-      ...depth(`system/${queue.toLowerCase()}`, SYSTEM_QUEUE_IDS[queue]),
-      Kind: "system",
-      FormatName: printFormatName({ kind: "system", protocol: "OS", computer: computer.name, queue }),
-    }),
-  );
-  const outgoing = OUTGOING.values(store)
-    .sort((a, b) => (a.formatName < b.formatName ? -1 : 1))
-    .map((queue): QueueSummary => {
-      const { state, nextHops } = outgoingStatusOf(manager, queue);
-      return {
-        ...depth(OUTGOING_PREFIX + queue.formatName, queue.id),
-        Kind: "outgoing",
-        FormatName: queue.formatName,
-        State: state,
-        StateName: stateName(state),
-        NextHops: nextHops,
-      };
-    });
-  // Parsed one at a time: with thousands of definitions alive at once, collecting garbage takes longer than the work.
-  const queues = store
-    .rows(QUEUES.name)
-    .map(({ value }) => summarize(JSON.parse(value)))
-    .sort((a, b) => (a.Name < b.Name ? -1 : 1));
-  const ofKind = (kind: QueueSummary["Kind"]): QueueSummary[] => queues.filter(({ Kind }) => Kind === kind);
-  return ofKind("private").concat(ofKind("public"), system, outgoing);
-}
+    for (const { id } of subqueues) including(id, summary);
+    summaries[summary.Kind].push(including(queue.id, summary));
+  }
+  for (const queue of SYSTEM_QUEUES) {
+    const depth = empty(`system/${queue.toLowerCase()}`);
+    if (!isWanted(depth.Name)) continue;
+    const FormatName = printFormatName({ kind: "system", protocol: "OS", computer: computer.name, queue });
+    summaries.system.push(including(SYSTEM_QUEUE_IDS[queue], { ...depth, Kind: "system", FormatName }));
+  }
+  for (const queue of OUTGOING.values(store)) {
+    const depth = empty(OUTGOING_PREFIX + queue.formatName);
+    if (!isWanted(depth.Name)) continue;
+    const transfer = outgoingData(outgoingStatusOf(manager, queue));
+    summaries.outgoing.push(
+      including(queue.id, { ...depth, Kind: "outgoing", FormatName: queue.formatName, ...transfer }),
+    );
+  }
 
-export function stateName(state: number): string {
-  return String(QUEUE_STATE[state] ?? state)
-    .replace("MQ_QUEUE_STATE_", "")
-    .toLowerCase();
+  const look = async (): Promise<void> => {
+    for (let next = looks.pop(); next; next = looks.pop()) {
+      const age = await oldestAge(store, next.id, next.count);
+      next.depth.OldestAge = Math.max(next.depth.OldestAge, age);
+    }
+  };
+  await Promise.all(Array.from({ length: LOOKS_AT_ONCE }, look));
+  const byName = (queues: QueueSummary[]): QueueSummary[] => queues.sort((a, b) => (a.Name < b.Name ? -1 : 1));
+  return byName(summaries.private).concat(byName(summaries.public), summaries.system, byName(summaries.outgoing));
 }

@@ -4,12 +4,13 @@ import { isPrivate, pathNameOf } from "../../manager/definitions.js";
 import type { QueueManager } from "../../manager/manager.js";
 import type { QueueDescription } from "../../manager/queues.js";
 import { queueName } from "../../manager/resolver.js";
+import type { OutgoingStatus } from "../../manager/transfer-status.js";
+import { QUEUE_STATE } from "../../model/constants.js";
 import { hasCode } from "../../model/errors.js";
 import { printFormatName } from "../../model/format-name.js";
 import { bracedGuid } from "../../model/guid.js";
 import { isWorldReadable } from "../../security/permissions.js";
 import { isOutgoingName, toolName } from "./names.js";
-import { stateName } from "./overview.js";
 
 export function settingsData({ record, computer, formatName }: QueueDescription) {
   const { properties } = record;
@@ -33,14 +34,22 @@ export function settingsData({ record, computer, formatName }: QueueDescription)
   };
 }
 
+export function stateName(state: number): string {
+  return String(QUEUE_STATE[state] ?? state)
+    .replace("MQ_QUEUE_STATE_", "")
+    .toLowerCase();
+}
+
+export function outgoingData({ state, nextHops }: OutgoingStatus) {
+  return { State: state, StateName: stateName(state), NextHops: nextHops };
+}
+
 export function statusData({ formatName, messages, journal, outgoing }: QueueStatus) {
   return {
     FormatName: formatName,
     MessageCount: messages.count,
     BytesInQueue: messages.bytes,
-    ...(outgoing
-      ? { State: outgoing.state, StateName: stateName(outgoing.state), NextHops: outgoing.nextHops }
-      : { JournalMessageCount: journal.count, BytesInJournal: journal.bytes }),
+    ...(outgoing ? outgoingData(outgoing) : { JournalMessageCount: journal.count, BytesInJournal: journal.bytes }),
   };
 }
 
