@@ -7,7 +7,10 @@ export function registerPort(program: Command): void {
     .argument("<files...>", "the sources; VB6 files given together see one another")
     .requiredOption("--out <folder>", "where to write NAME.ts for each, and the report")
     .option("--force", "overwrite files that are already there")
-    .option("--encoding <name>", "of files without a byte order mark (default: UTF-8, or else windows-1252)")
+    .option(
+      "--encoding <name>",
+      "the code page of the sources and of their text files (default: UTF-8, or else Western)",
+    )
     .action(async (files, options) => {
       const { portFiles } = await import("../script/port/output.js");
       console.log(await portFiles(files, options));

@@ -8,7 +8,7 @@ export function registerRun(program: Command): void {
     .description("run a Windows Script Host file (.vbs, .js or .wsf), as cscript //nologo does")
     .argument("<file>", "the script")
     .argument("[arguments...]", "passed to the script, /name:value included")
-    .option("--encoding <name>", "of script files without a byte order mark (default: UTF-8, or else windows-1252)")
+    .option("--encoding <name>", "the code page of the script and of its text files (default: UTF-8, or else Western)")
     .option("--objects <module>", "a JavaScript module that supplies objects for ProgIDs; may be repeated", append)
     .passThroughOptions()
     .action(async (file, args, options) => {

@@ -175,7 +175,10 @@ export class ExpressionCompiler {
     const [least, most] = ARITIES[name] ?? [builtin.length, builtin.length];
     if (args.length < least || args.length > most) return `fail(450, ${quoted(name)})`;
     if (name === "Erase") return `erase(${this.arguments(args)})`;
-    const list = args.map(({ value }) => (value ? this.value(value) : "undefined"));
+    const list = args.map(({ value }, index) => {
+      if (!value) return "undefined";
+      return index < least || name === "ArrayOf" ? this.value(value) : `given(${this.value(value)})`;
+    });
     if (KEEP_SUBTYPE.has(name)) list[0] = `exact(${list[0]})`;
     const call = `${this.scope.unit.external(builtin, name)}(${list})`;
     const type = RESULT_TYPES.get(name);

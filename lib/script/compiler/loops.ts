@@ -15,12 +15,15 @@ export interface Loop {
   close(): void;
 }
 
-export const UNSTARTED_LOOP: Loop = {
+const failingWith = (number: number): Loop => ({
   next() {
-    throw vbError(92);
+    throw vbError(number);
   },
   close() {},
-};
+});
+
+export const UNSTARTED_FOR = failingWith(92);
+export const UNSTARTED_FOR_EACH = failingWith(451);
 
 function loopNumber(value: Variant): Variant {
   const plain = scalar(value);

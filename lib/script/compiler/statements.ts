@@ -117,7 +117,8 @@ export class StatementCompiler {
     const first = this.test(node, `(${loop} = ${start}).first()`);
     const next = this.test({ line: node.endLine, column: node.column }, `${loop}.next()`, false);
     const code = `${first} ${label}: while (holds) {\n${body}${next} }`;
-    return `{ let ${loop} = UNSTARTED_LOOP; ${node.kind === "For" ? code : this.finally(node, code, `${loop}.close()`)} }\n`;
+    if (node.kind === "For") return `{ let ${loop} = UNSTARTED_FOR; ${code} }\n`;
+    return `{ let ${loop} = UNSTARTED_FOR_EACH; ${this.finally(node, code, `${loop}.close()`)} }\n`;
   }
 
   private doLoop(node: StatementOf<"Do">): string {

@@ -1,6 +1,6 @@
 // Everything that compiled code can name.
 import { isTrue } from "../runtime/convert.js";
-import { applyTo, assignMember, assignTo, invoke, scalar } from "../runtime/dispatch.js";
+import { applyTo, assignMember, assignTo, given, invoke, scalar } from "../runtime/dispatch.js";
 import { Err } from "../runtime/err.js";
 import { toVbError, type VbError, vbError } from "../runtime/errors.js";
 import { release, retain, sweep, unreferenced } from "../runtime/lifetime.js";
@@ -42,5 +42,5 @@ export const SUPPORT = {
   ...operators,
   ...variables,
   ...{ applyTo, asLong, assignMember, assignTo, defineClass, Err, exact, fail, invoke, isTrue, located, Null },
-  ...{ release, retain, scalar, sweep, typedResult, unreferenced },
+  ...{ given, release, retain, scalar, sweep, typedResult, unreferenced },
 };

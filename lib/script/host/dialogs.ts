@@ -5,7 +5,7 @@ import { CLng, CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
 import type { Variant } from "../runtime/values.js";
 import { notifications } from "./lazy.js";
-import { stdErr, stdIn, stdOut } from "./text-stream.js";
+import { stdErr, stdIn, stdOut } from "./standard-streams.js";
 
 const BUTTONS = { OK: vbOK, Cancel: vbCancel, Abort: vbAbort, Retry: vbRetry, Ignore: vbIgnore, Yes: vbYes, No: vbNo };
 type Button = keyof typeof BUTTONS;

@@ -5,9 +5,11 @@ import { CBool, CLng, CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
 import { HostObject } from "../runtime/objects.js";
 import type { Variant } from "../runtime/values.js";
-import { duplicate, File, Folder, move, openText, remove, transfers, writeText } from "./files.js";
+import { duplicate, File, Folder, move, remove, transfers } from "./files.js";
 import { isKind, localPath, matching, withFileErrors, withSlashes } from "./paths.js";
-import { stdErr, stdIn, stdOut, type TextStream } from "./text-stream.js";
+import { stdErr, stdIn, stdOut } from "./standard-streams.js";
+import { createText, openText } from "./text-files.js";
+import type { TextStream } from "./text-stream.js";
 
 const TEMPORARY_FOLDER = 2;
 
@@ -36,7 +38,7 @@ export class FileSystemObject extends HostObject {
   }
 
   CreateTextFile(path: Variant, overwrite: Variant = true, unicode: Variant = false): TextStream {
-    return writeText(localPath(path), CBool(overwrite) ? "w" : "wx", CBool(unicode));
+    return createText(localPath(path), overwrite, unicode);
   }
 
   OpenTextFile(path: Variant, ioMode: Variant = 1, create: Variant = false, format: Variant = 0): TextStream {

@@ -1,15 +1,14 @@
 // FileSystemObject's File and Folder, and the operations that it shares with them.
-import { cpSync, existsSync, fstatSync, openSync, renameSync, rmSync, type Stats, statSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { CBool, CLng, CStr } from "../runtime/convert.js";
+import { CBool, CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
-import { temporary } from "../runtime/lifetime.js";
 import { DEFAULT_MEMBER, HostObject } from "../runtime/objects.js";
 import { List } from "../runtime/regexp.js";
 import type { Variant } from "../runtime/values.js";
-import { readSource } from "../source.js";
 import {
   childrenOf,
+  errorCode,
   hasWildcard,
   isKind,
   type Kind,
@@ -19,29 +18,10 @@ import {
   withFileErrors,
   withSlashes,
 } from "./paths.js";
-import { errorCode, fileChannel, streamOfText, TextStream } from "./text-stream.js";
+import { createText, FOR_READING, openText } from "./text-files.js";
+import type { TextStream } from "./text-stream.js";
 
-const [FOR_READING, FOR_WRITING, FOR_APPENDING] = [1, 2, 8];
 const OWNER_MAY_WRITE = 0o200;
-
-/** `flags` are those of fs.open. A new Unicode file starts with a byte order mark. */
-export function writeText(path: string, flags: string, unicode: boolean): TextStream {
-  const descriptor = withFileErrors(path, () => openSync(path, flags));
-  const channel = fileChannel(descriptor, unicode ? "utf16le" : "utf8");
-  if (unicode && fstatSync(descriptor).size === 0) channel.write("\ufeff");
-  return temporary(new TextStream({ ...channel, write: (text) => withFileErrors(path, () => channel.write(text)) }));
-}
-
-export function openText(path: string, ioMode: Variant, create: boolean, format: Variant): TextStream {
-  const [mode, unicode] = [CLng(ioMode), CLng(format) === -1];
-  if (![FOR_READING, FOR_WRITING, FOR_APPENDING].includes(mode)) throw vbError(5);
-  if (!existsSync(path)) {
-    if (!create) throw notFound("file", path);
-    writeText(path, "a", unicode).Close();
-  }
-  if (mode !== FOR_READING) return writeText(path, mode === FOR_WRITING ? "w" : "a", unicode);
-  return streamOfText(withFileErrors(path, () => readSource(path, unicode ? "utf-16le" : undefined)));
-}
 
 export function remove(paths: string[], force: Variant): void {
   for (const path of paths) {
@@ -189,6 +169,6 @@ export class Folder extends Entry {
   }
 
   CreateTextFile(name: Variant, overwrite: Variant = true, unicode: Variant = false): TextStream {
-    return writeText(localPath(join(this.Path, CStr(name))), CBool(overwrite) ? "w" : "wx", CBool(unicode));
+    return createText(localPath(join(this.Path, CStr(name))), overwrite, unicode);
   }
 }

@@ -4,7 +4,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
 import type { Variant } from "../runtime/values.js";
-import { errorCode } from "./text-stream.js";
+
+export const errorCode = (error: unknown): unknown => Object(error).code;
 
 export function statOf(path: string): Stats | undefined {
   return existsSync(path) ? statSync(path) : undefined;

@@ -4,19 +4,23 @@ import { pathToFileURL } from "node:url";
 import * as msmqConstants from "../../model/constants.js";
 import { messageOf, printable, quote } from "../../model/errors.js";
 import { VbScriptEngine } from "../compiler/engine.js";
+import { useCodePage } from "../runtime/code-page.js";
 import { toHresult, toVbError } from "../runtime/errors.js";
 import { retain } from "../runtime/lifetime.js";
 import type { Variant } from "../runtime/values.js";
-import { readCode } from "../source.js";
+import { readSource } from "../source.js";
 import { CreateObject, GetObject, registerProgId } from "./create-object.js";
 import { InputBox, MsgBox } from "./dialogs.js";
 import { lazily } from "./lazy.js";
-import { stdErr } from "./text-stream.js";
+import { stdErr } from "./standard-streams.js";
 import { script, WScript } from "./wscript.js";
 import type { Job } from "./wsf.js";
 
 const wsf = lazily<typeof import("./wsf.js")>("./wsf.js");
 const jscriptEngine = lazily<typeof import("./jscript.js")>("./jscript.js");
+
+/** cscript keeps these from the script, and acts on them. */
+const OTHER_HOST_OPTIONS = /^\/\/([bdisux]|logo|[eht]:.*)$/i;
 
 export interface RunOptions {
   encoding?: string;
@@ -55,7 +59,7 @@ function loadJob(file: string, jobId: string | undefined, encoding: string | und
   if (!existsSync(file)) throw new Error(`Can not find script file ${quote(file)}.`);
   if (extension === ".wsf") return wsf().readJob(file, jobId, encoding);
   const language = extension === ".js" ? "jscript" : "vbscript";
-  return { scripts: [{ language, file, source: readCode(file, encoding) }], objects: [], resources: new Map() };
+  return { scripts: [{ language, file, source: readSource(file, encoding) }], objects: [], resources: new Map() };
 }
 
 async function registerObjects(module: string): Promise<void> {
@@ -66,7 +70,12 @@ async function registerObjects(module: string): Promise<void> {
 /** Runs a script as cscript does, and ends the process. */
 export async function runScript(file: string, args: string[], options: RunOptions): Promise<never> {
   const jobId = args.map((argument) => /^\/\/job:(.*)/i.exec(argument)?.[1]).find(Boolean);
-  const job = orExit(() => loadJob(file, jobId, options.encoding), cannotStart);
+  const job = orExit(() => {
+    const unsupported = args.find((argument) => OTHER_HOST_OPTIONS.test(argument));
+    if (unsupported) throw new Error(`cscript's option ${quote(unsupported)} is not supported.`);
+    if (options.encoding) useCodePage(options.encoding);
+    return loadJob(file, jobId, options.encoding);
+  }, cannotStart);
   Object.assign(script, {
     path: resolve(file),
     usage: job.usage,

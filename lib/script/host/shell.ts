@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { homedir, tmpdir, userInfo } from "node:os";
+import { statedCodePage } from "../runtime/code-page.js";
 import { CBool, CLng, CStr } from "../runtime/convert.js";
 import { VbError } from "../runtime/errors.js";
 import { HostObject } from "../runtime/objects.js";
@@ -7,7 +8,9 @@ import type { Variant } from "../runtime/values.js";
 import { MsgBox } from "./dialogs.js";
 import { lazily, msmqClasses } from "./lazy.js";
 import { localPath, withFileErrors } from "./paths.js";
-import { stdErr, streamOfText, type TextStream } from "./text-stream.js";
+import { stdErr } from "./standard-streams.js";
+import { streamOfText, type TextStream } from "./text-stream.js";
+import { scriptFolder } from "./wscript.js";
 
 const childProcess = lazily<typeof import("node:child_process")>("node:child_process");
 
@@ -91,7 +94,8 @@ const SCRIPT_HOST = /^[cw]script(\.exe)?$/i;
  * A Windows command line as a program and its arguments. As on Windows only `cmd /c` involves a shell, so that text
  * from a message cannot become a second command.
  */
-function programOf(command: string): [program: string, args: string[]] {
+function programOf(windowsLine: string): [program: string, args: string[]] {
+  const command = windowsLine.replaceAll(`${scriptFolder()}\\`, () => `${scriptFolder()}/`);
   const shellLine = /^\s*cmd(?:\.exe)?\s+\/c\s+(.*)$/is.exec(command)?.[1];
   if (shellLine) return ["/bin/sh", ["-c", shellLine]];
   const [program = "", ...args] = (command.match(/(?:[^\s"]|"[^"]*"?)+/g) ?? []).map((word) =>
@@ -99,8 +103,9 @@ function programOf(command: string): [program: string, args: string[]] {
   );
   if (!SCRIPT_HOST.test(program)) return [program.replaceAll("\\", "/"), args];
   const [script = "", ...rest] = args.filter((word) => !/^\/\/nologo$/i.test(word));
+  const codePage = statedCodePage();
   const main = createRequire(import.meta.url).resolve("../../cli/bin.js");
-  return [process.execPath, [main, "run", localPath(script), ...rest]];
+  return [process.execPath, [main, "run", ...(codePage ? ["--encoding", codePage] : []), localPath(script), ...rest]];
 }
 
 function cannotStart(program: string): VbError {

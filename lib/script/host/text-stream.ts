@@ -1,6 +1,3 @@
-import { closeSync, readSync, writeSync } from "node:fs";
-import { EOL } from "node:os";
-import { StringDecoder } from "node:string_decoder";
 import { CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
 import { Counted } from "../runtime/objects.js";
@@ -18,8 +15,9 @@ export interface Channel {
 
 const RETRY_MS = 5;
 
-function pause(timeoutMs: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, timeoutMs);
+/** Waits before a descriptor that was not ready is tried again. */
+export function pause(): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
 }
 
 export class TextStream extends Counted {
@@ -107,7 +105,7 @@ export class TextStream extends Counted {
   #more(): string | null {
     if (!this.#channel.read) throw vbError(54);
     let text = this.#channel.read();
-    for (; text === ""; text = this.#channel.read()) pause(RETRY_MS);
+    for (; text === ""; text = this.#channel.read()) pause();
     this.#unread += text ?? "";
     return text;
   }
@@ -131,59 +129,3 @@ export function streamOfText(text: string): TextStream {
   const pieces = text === "" ? [] : [text];
   return new TextStream({ read: () => pieces.pop() ?? null, close() {} });
 }
-
-export const errorCode = (error: unknown): unknown => Object(error).code;
-
-/** Unbuffered, so that nothing is lost however the script ends. */
-function writeAll(descriptor: number, bytes: Buffer): void {
-  for (let written = 0; written < bytes.length; ) {
-    try {
-      written += writeSync(descriptor, bytes, written);
-    } catch (error) {
-      if (errorCode(error) !== "EAGAIN") throw error;
-      pause(RETRY_MS);
-    }
-  }
-}
-
-export function fileChannel(descriptor: number, encoding: BufferEncoding): Required<Omit<Channel, "read">> {
-  return {
-    write: (text) => writeAll(descriptor, Buffer.from(text, encoding)),
-    close: () => closeSync(descriptor),
-    lineEnd: "\r\n",
-  };
-}
-
-/** What a shell reports for a program that wrote to a closed pipe. */
-const BROKEN_PIPE_STATUS = 141;
-
-function standardOutput(descriptor: number): TextStream {
-  const write = (text: string) => {
-    try {
-      writeAll(descriptor, Buffer.from(text));
-    } catch (error) {
-      if (errorCode(error) === "EPIPE") process.exit(BROKEN_PIPE_STATUS);
-      throw error;
-    }
-  };
-  return new TextStream({ write, lineEnd: EOL });
-}
-
-function standardInput(): TextStream {
-  const decoder = new StringDecoder();
-  const buffer = Buffer.allocUnsafe(65_536);
-  const read = () => {
-    try {
-      const length = readSync(0, buffer);
-      return length === 0 ? null : decoder.write(buffer.subarray(0, length));
-    } catch (error) {
-      if (errorCode(error) === "EAGAIN") return "";
-      throw error;
-    }
-  };
-  return new TextStream({ read });
-}
-
-export const stdIn = standardInput();
-export const stdOut = standardOutput(1);
-export const stdErr = standardOutput(2);

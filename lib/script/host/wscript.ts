@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { CLng, CStr } from "../runtime/convert.js";
+import { CLng, CStr, comText } from "../runtime/convert.js";
 import { scalar } from "../runtime/dispatch.js";
 import { vbError } from "../runtime/errors.js";
 import { DEFAULT_MEMBER, HostObject } from "../runtime/objects.js";
@@ -7,7 +7,8 @@ import { List } from "../runtime/regexp.js";
 import { Null, type Variant } from "../runtime/values.js";
 import { CreateObject, GetObject } from "./create-object.js";
 import { connect, disconnect, type Handler, sleep } from "./events.js";
-import { stdErr, stdIn, stdOut, type TextStream } from "./text-stream.js";
+import { stdErr, stdIn, stdOut } from "./standard-streams.js";
+import type { TextStream } from "./text-stream.js";
 
 /** `/name` or `/name:value`. A path such as /tmp/file is not one. */
 const NAMED = /^\/([^/:]+)(?::(.*))?$/s;
@@ -73,14 +74,14 @@ export const script: {
   args: process.argv.slice(2),
 };
 
+export const scriptFolder = (): string => dirname(resolve(script.path));
+
 /** A prefix for the names of the script's procedures, or in TypeScript the handlers themselves. */
 export type EventHandlers = string | Readonly<Record<string, Handler>>;
 
 function echoText(value: Variant): string {
   const plain = scalar(value);
-  // Echo converts as COM does, not as VBScript does.
-  if (typeof plain === "boolean") return plain ? "-1" : "0";
-  return plain === Null ? "null" : CStr(plain);
+  return plain === Null ? "null" : comText(plain);
 }
 
 export class WindowsScriptHost extends HostObject {
@@ -100,8 +101,9 @@ export class WindowsScriptHost extends HostObject {
   get Arguments(): WshArguments {
     return new WshArguments(script.args);
   }
+  /** Scripts find their own folder by cutting this at its last backslash. */
   get ScriptFullName(): string {
-    return resolve(script.path);
+    return `${scriptFolder()}\\${this.ScriptName}`;
   }
   get ScriptName(): string {
     return basename(script.path);

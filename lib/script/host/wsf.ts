@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { DomUtils, parseDocument } from "htmlparser2";
 import { quote } from "../../model/errors.js";
-import { readCode } from "../source.js";
+import { readSource } from "../source.js";
 import { localPath, withSlashes } from "./paths.js";
 
 export interface Job {
@@ -21,7 +21,7 @@ function languageOf({ attribs: { language = "jscript" } }: Element, file: string
 
 /** The job with this id, or the first. Only a file that declares itself XML needs its code escaped. */
 export function readJob(file: string, id: string | undefined, encoding: string | undefined): Job {
-  const text = readCode(file, encoding);
+  const text = readSource(file, encoding);
   const document = parseDocument(text, {
     xmlMode: /^\s*<\?xml/i.test(text),
     lowerCaseTags: true,
@@ -45,7 +45,7 @@ export function readJob(file: string, id: string | undefined, encoding: string |
     };
     if (!element.attribs.src) return [inline];
     const included = localPath(resolve(dirname(file), withSlashes(element.attribs.src)));
-    return [{ language, file: included, source: readCode(included, encoding) }, inline];
+    return [{ language, file: included, source: readSource(included, encoding) }, inline];
   });
   return {
     scripts,

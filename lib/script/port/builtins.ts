@@ -178,9 +178,13 @@ function call(scope: Scope, builtIn: BuiltIn, args: readonly Argument[], isText:
   const isMixed = positions.length > 1 && new Set(positions.map((position) => values[position]?.type.kind)).size > 1;
   const codes = values.map((value, index) => {
     const isCoerced = positions.includes(index) && !givesNull && (mayBeNull(value) ? !traits.includes("x") : isMixed);
-    return isCoerced
-      ? convert(scope, value, name === "DateDiff" ? { kind: "date" } : STRING)
-      : boxed(scope, value, isExact);
+    if (isCoerced) return convert(scope, value, name === "DateDiff" ? { kind: "date" } : STRING);
+    const code = boxed(scope, value, isExact);
+    const mayBeEmpty = value.type.orEmpty || ["variant", "body", "empty"].includes(value.type.kind);
+    const hasDefault = index >= least && !positions.includes(index) && !traits.includes("6") && name !== "Mid";
+    return hasDefault && mayBeEmpty && nodes[index] && !value.variable?.parameter?.optional
+      ? scope.quiet("given", code)
+      : code;
   });
   if (comparesText && (codes[comparePositions[name] ?? 0] ?? "undefined") === "undefined") {
     while (codes.length < (comparePositions[name] ?? 0)) codes.push("undefined");

@@ -1,4 +1,5 @@
 // Finds the places where a translation may not do what VB did, for the report.
+import { statedCodePage } from "../runtime/code-page.js";
 import { isOwner, typeOf } from "./inference.js";
 import type { Scope, Value } from "./scope.js";
 import type { Variable } from "./symbols.js";
@@ -8,11 +9,12 @@ import { classOf, type Type } from "./types.js";
 const assumptions = {
   locale: "dates and numbers become text, and are read from it, as under US English regional settings",
   currency: "a Currency is a JavaScript number, which keeps all four decimals only below 100,000,000,000",
-  files: "text files are written as UTF-8, where VB used the ANSI code page",
+  files: "new text files are written as UTF-8, where VB used the ANSI code page; --encoding names one",
   project: "without a .vbp file, Err.Source gives Project1 for VB's own errors",
 };
 
 export function noteAssumption({ unit, statement }: Scope, topic: keyof typeof assumptions): void {
+  if (topic === "files" && statedCodePage()) return;
   if (statement) unit.report("assumed", statement, assumptions[topic]);
 }
 

@@ -231,7 +231,7 @@ export function forEachCode(scope: Scope, statement: StatementOf<"ForEach">): st
   const group = attempted(
     scope,
     () => items(scope, statement),
-    () => ({ code: scope.quiet("unstartedLoop"), type: EMPTY }),
+    () => ({ code: scope.quiet("unstartedLoop", "451"), type: EMPTY }),
   );
   if (place.variable?.exact && group.type.kind === "variant") scope.project.learn(scope.project, "exactElements");
 

@@ -1,4 +1,5 @@
 import type { Statement, StatementOf } from "../parser/ast.js";
+import { statedCodePage } from "../runtime/code-page.js";
 import { isCode, layOut } from "./blocks.js";
 import { classCode } from "./classes.js";
 import { letValue } from "./convert.js";
@@ -180,7 +181,8 @@ export function unitCode(unit: Unit): string {
   const parts = home.isClass
     ? [hoisted, code, classes]
     : [layOut(allStatements(nested), deferred), classes, hoisted, code, ending];
-  const body = [lines(...scope.notes), ...parts]
+  const codePage = statedCodePage();
+  const body = [codePage && `${scope.quiet("useCodePage", quote(codePage))};`, lines(...scope.notes), ...parts]
     .filter(Boolean)
     .join("\n\n")
     .replace(/\0(\d+)\0/g, (_, index) => later[Number(index)]?.() ?? "");

@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { useCodePage } from "../runtime/code-page.js";
 import { type PortedFile, port } from "./port.js";
 import { PortError, readSources } from "./sources.js";
 import { printable } from "./text.js";
@@ -32,6 +33,8 @@ function report(files: readonly PortedFile[]): string {
 
 /** Writes the translations and the report, or nothing at all, and gives the text to show. */
 export async function portFiles(paths: readonly string[], { out, force, encoding }: PortOptions): Promise<string> {
+  // Chr(n) becomes a literal, so the translator needs the code page too.
+  if (encoding) useCodePage(encoding);
   const sources = readSources(paths, encoding);
   const existing = sources
     .map(({ outputName }) => join(out, `${outputName}.ts`))

@@ -4,7 +4,7 @@ import type { Dialect, Program } from "../parser/ast.js";
 import { parse } from "../parser/parse.js";
 import { VBSyntaxError } from "../parser/syntax-error.js";
 import { parseVb6 } from "../parser/vb6.js";
-import { readCode } from "../source.js";
+import { readSource } from "../source.js";
 import { resolveConditionals } from "./conditionals.js";
 import type { ConstantValue } from "./constants.js";
 
@@ -52,14 +52,7 @@ function readLines(path: string, encoding: string | undefined): string[] {
   if (!stats?.isFile()) throw new PortError(`${path}: there is no such file`);
   if (stats.size > MOST_MEGABYTES * 2 ** 20)
     throw new PortError(`${path}: the file is larger than ${MOST_MEGABYTES} MB`);
-  const text = readCode(path, encoding);
-  if (text.slice(0, 64).includes("\0")) {
-    throw new PortError(
-      `${path}: this is not text. If it is UTF-16 without a byte order mark, give --encoding utf-16le`,
-    );
-  }
-  // Some editors leave NULs after the last line.
-  return text.split(/\r\n?|\n/).map((line) => (/^\0+$/.test(line) ? "" : line));
+  return readSource(path, encoding).split(/\r\n?|\n/);
 }
 
 /** Blanks the designer's part, which keeps the line numbers, and gives the controls that it held. */

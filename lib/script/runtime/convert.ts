@@ -147,6 +147,12 @@ export function CStr(value: Variant): string {
   return CStr(defaultValue(value));
 }
 
+/** Text as COM converts it for an object's method, where True is -1. */
+export function comText(value: Variant): string {
+  const plain = scalar(value);
+  return CStr(typeof plain === "boolean" ? CLng(plain) : plain);
+}
+
 /**
  * VB's strings are UTF-16, and can end in half a character: MidB and ChrB make such strings to walk bytes.
  * Here that last byte is followed by this noncharacter.

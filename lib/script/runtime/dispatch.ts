@@ -70,6 +70,18 @@ function defaultValue(value: object | null): Variant {
   return scalar(invoke(value, DEFAULT_MEMBER, []));
 }
 
+class GivenEmpty extends HostObject {
+  static override readonly [DEFAULT_MEMBER] = "Value";
+  readonly Value = undefined;
+}
+
+const GIVEN_EMPTY = new GivenEmpty();
+
+/** A built-in function's optional argument. Empty must read as 0 or "", where `undefined` would get the default. */
+export function given(value: Variant): Variant {
+  return value === undefined ? GIVEN_EMPTY : value;
+}
+
 export function getMember(object: Variant, name: string, ...args: Variant[]): Variant {
   return invoke(object, name.toLowerCase(), args, name);
 }

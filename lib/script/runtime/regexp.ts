@@ -1,5 +1,5 @@
 import { element } from "./arrays.js";
-import { CBool, CLng, CStr } from "./convert.js";
+import { CBool, CLng, CStr, comText } from "./convert.js";
 import { vbError } from "./errors.js";
 import { DEFAULT_MEMBER, HostObject } from "./objects.js";
 import type { Variant } from "./values.js";
@@ -103,7 +103,7 @@ export class VbRegExp extends HostObject {
   }
 
   Replace(text: Variant, replacement: Variant): string {
-    return CStr(text).replace(this.#expression(), CStr(replacement));
+    return CStr(text).replace(this.#expression(), comText(replacement));
   }
 
   #setFlag(flag: string, value: Variant): void {

@@ -1,4 +1,4 @@
-import { decodeText } from "../source.js";
+import { characterWith, codeOf } from "./code-page.js";
 import { bytesOfText, CLng, CStr, textOfBytes, unlessNull } from "./convert.js";
 import { scalar } from "./dispatch.js";
 import { vbError } from "./errors.js";
@@ -190,20 +190,9 @@ export function StringOf(count: Variant, character: Variant): string {
   return (typeof plain === "string" ? ChrW(AscW(plain)) : Chr(CLng(plain) & 0xff)).repeat(length);
 }
 
-let ansiCharacters: string | undefined;
-
-function ansi(): string {
-  ansiCharacters ??= decodeText(
-    Uint8Array.from({ length: 256 }, (_, code) => code),
-    "windows-1252",
-  );
-  return ansiCharacters;
-}
-
 export function Chr(code: Variant): string {
-  const number = atLeast(0, code);
-  if (number > 255) throw vbError(5);
-  return number < 128 ? String.fromCharCode(number) : ansi().charAt(number);
+  const number = CLng(code);
+  return number >= 0 && number < 128 ? String.fromCharCode(number) : characterWith(number);
 }
 
 export function ChrW(code: Variant): string {
@@ -226,9 +215,7 @@ export function AscW(text: Variant): number {
 
 export function Asc(text: Variant): number {
   const code = AscW(text) & 0xffff;
-  if (code < 128) return code;
-  const index = ansi().indexOf(String.fromCharCode(code));
-  return index < 0 ? "?".charCodeAt(0) : index;
+  return code < 128 ? code : codeOf(String.fromCharCode(code));
 }
 
 export const AscB = (text: Variant): number => AscW(text) & 0xff;

@@ -43,6 +43,19 @@ describe("mqoa run", () => {
     expect({ stdout, stderr }).to.deep.equal({ stdout: "y\n", stderr: "" });
   });
 
+  it("lets a script find its folder at the last backslash", () => {
+    const source = `folder = Left(WScript.ScriptFullName, InStrRev(WScript.ScriptFullName, "\\"))
+      Set shell = CreateObject("WScript.Shell") : shell.CurrentDirectory = "/"
+      WScript.Echo CreateObject("Scripting.FileSystemObject").OpenTextFile(folder & "a.ini").ReadAll
+      WScript.Echo shell.Exec("cat " & folder & "a.ini").StdOut.ReadAll`;
+    expect(linesOf(source, { files: { "a.ini": "mine" } })).to.deep.equal(["mine", "mine"]);
+  });
+
+  it("refuses cscript's other options, which are not the script's", () => {
+    const stderr = 'mqoa: cscript\'s option "//T:5" is not supported.\n';
+    expect(run("WScript.Echo 1", { args: ["//T:5"] })).to.deep.equal({ stdout: "", stderr, status: 1 });
+  });
+
   it("names a file that it cannot run", () => {
     expect(mqoaRun(folderWith(), ["gone.vbs"])).to.deep.equal({
       stdout: "",
@@ -50,51 +63,6 @@ describe("mqoa run", () => {
       status: 1,
     });
     expect(run("", { name: "a.ps1" }).stderr).to.include("must end in .vbs, .js or .wsf");
-  });
-});
-
-describe("script files as people save them", () => {
-  const source = '\' café\nx = "é€" & _\n"!"\nWScript.Echo x';
-  const utf16 = Buffer.from(`\ufeff${source}`, "utf16le");
-  const forms = {
-    "UTF-8": source,
-    "UTF-8 with a mark": `\ufeff${source}`,
-    "UTF-16": utf16,
-    "UTF-16, big-endian": Buffer.from(utf16).swap16(),
-    ANSI: Buffer.from(source.replace("€", "\x80"), "latin1"),
-    CRLF: source.replaceAll("\n", "\r\n"),
-    CR: source.replaceAll("\n", "\r"),
-  };
-  for (const [form, bytes] of Object.entries(forms)) {
-    it(form, () => expect(linesOf(bytes, { name: "TEST.VBS" })).to.deep.equal(["é€!"]));
-  }
-
-  it("a byte order mark wins over --encoding", () => {
-    expect(linesOf(utf16, { flags: ["--encoding", "utf-8"] })).to.deep.equal(["é€!"]);
-  });
-
-  it("a few Western letters are not taken for another alphabet", () => {
-    expect(linesOf(Buffer.from('x="é"\r\n'.repeat(30).concat("WSH.Echo x"), "latin1"))).to.deep.equal(["é"]);
-  });
-
-  it("Chinese text without --encoding gets a message", () => {
-    const hex = "c8e7b9fbb6d3c1d0b2bbb4e6d4dad4f2b4b4bda8d2bbb8f6d0c2b5c4b6d3c1d0a3accffbcfa2d2d1beadb7a2cbcdb3c9b9a6";
-    const bytes = Buffer.concat([Buffer.from('WScript.Echo "'), Buffer.from(hex, "hex"), Buffer.from('"')]);
-    const { stdout, stderr, status } = run(bytes);
-    expect({ stdout, status }).to.deep.equal({ stdout: "", status: 1 });
-    expect(stderr).to.include("Give --encoding GB18030");
-    expect(linesOf(bytes, { flags: ["--encoding", "GB18030"] })).to.deep.equal([
-      "如果队列不存在则创建一个新的队列，消息已经发送成功",
-    ]);
-  });
-
-  it("another code page, with --encoding", () => {
-    const bytes = Buffer.from('WScript.Echo "\xb6\xa9\xb5\xa5"', "latin1");
-    expect(linesOf(bytes, { flags: ["--encoding", "GBK"] })).to.deep.equal(["订单"]);
-    expect(run(bytes, { flags: ["--encoding", "klingon"] }))
-      .to.include({ status: 1 })
-      .and.property("stderr")
-      .includes("klingon");
   });
 });
 

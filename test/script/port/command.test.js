@@ -37,7 +37,7 @@ describe("mqoa port", () => {
     [
       "Japanese text with no encoding named",
       { "a.bas": Buffer.from("272083818362835a815b835782f09197904d82b582dc82b7", "hex") },
-      "Give --encoding Shift_JIS",
+      "Give its code page with --encoding",
     ],
     ["another kind of file", { "a.frx": "" }, "a.frx: only .vbs, .bas, .cls, .frm and .vbp"],
     ["a project with a file missing", { "a.vbp": "Module=M; m.bas" }, "m.bas: there is no such file"],
@@ -82,6 +82,17 @@ describe("mqoa port", () => {
     expect(plain).to.include('// café\n  Debug.Print("thé €");');
     for (const name of ["windows", "marked", "wide", "dos"])
       expect(read(folder, `${name}.ts`).replace(`"${name}"`, '"plain"')).to.equal(plain);
+  });
+
+  it("carries --encoding into the translation", () => {
+    const source = 'CreateObject("Scripting.FileSystemObject").CreateTextFile("a.txt").Write "\xc4\xe0" & Chr(255)';
+    const { folder, code, run, report } = ported(["a.vbs", "--encoding", "cp1251"], {
+      "a.vbs": Buffer.from(source, "latin1"),
+    });
+    expect(run("a").status).to.equal(0);
+    expect(code("a")).to.include("Дая");
+    expect(readFileSync(join(folder, "a.txt"), "hex")).to.equal("c4e0ff");
+    expect(report).not.to.include("UTF-8");
   });
 
   it("finds a project's files whatever their letter case, and applies its constants", () => {

@@ -53,6 +53,16 @@ describe("a translation keeps VB6's meaning", () => {
 
 describe("a translation keeps a script's meaning", () => {
   const cases = {
+    empty: [
+      `Dim none, some
+      If Len(none) Then some = 3
+      WScript.Echo Join(Array(1, 2), none), FormatNumber(1.25, some), Round(1.25, some), InStr(1, "aB", "b", some)
+      On Error Resume Next
+      For Each item In none: WScript.Echo "once": Next
+      WScript.Echo Err.Number
+      Err.Raise &H80030070: WScript.Echo Err.Number`,
+      "12 1 1 0\nonce\n451\n61\n",
+    ],
     unstarted: [
       `On Error Resume Next
       For i = 1 To UBound(none): WScript.Echo "[" & i & "]": Next

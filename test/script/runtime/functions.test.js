@@ -70,6 +70,8 @@ describe("VB strings", () => {
     InStr("", "") => Long 0
     InStrRev("abcabc", "bc", 5) => Long 2
     Replace("a.A.a", "a", "$&", 1, 2, vbTextCompare) => String $&.$&.a
+    Join(Array(1, 2), Empty) & Join(Array(3, 4)) & " " & FormatNumber(1.25, Empty) => String 123 4 1
+    Replace("aa", "a", "b", 1, Empty) & Replace("aa", "a", "b", , 1) => String aaba
     Replace("abcabc", "b", "", 3) => String cac
     Join(Split("a,b,,c", ",", 3), "|") => String a|b|,c
     UBound(Split("")) => Long -1
@@ -121,6 +123,7 @@ describe("RegExp", () => {
     pairs.Execute("a=1 B=2")(1).SubMatches(0) => String B
     pairs.Execute("a=1")(0) & "" => String a=1
     pairs.Execute("a=1")(1) => error 5
+    pairs.Replace("a=1", True) => String -1
     pairs.Replace("a=1 B=2", "$2:$1") => String 1:a 2:B
     pairs.Test("a=1") And pairs.Test("a=1") => Boolean True
     Pattern("^a.$").Test("a" & vbCr) => Boolean True

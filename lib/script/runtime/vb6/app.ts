@@ -1,6 +1,6 @@
 import { dirname, parse, resolve } from "node:path";
 import { WshShell } from "../../host/shell.js";
-import { stdErr } from "../../host/text-stream.js";
+import { stdErr } from "../../host/standard-streams.js";
 import type { Variant } from "../values.js";
 
 const program = resolve(process.argv[1] ?? "node");

@@ -26,9 +26,9 @@ export function attempt<Value, Fallback>(work: () => Value, fallback: Fallback):
 }
 
 /** Under On Error Resume Next, a loop whose first line fails runs its body once and then fails at Next. */
-export function* unstartedLoop(): Generator<undefined> {
+export function* unstartedLoop(errorNumber = 92): Generator<undefined> {
   yield undefined;
-  Err.capture(vbError(92));
+  Err.capture(vbError(errorNumber));
 }
 
 /** The first line of a For loop that can fail under On Error Resume Next. */

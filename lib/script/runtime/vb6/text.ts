@@ -1,8 +1,10 @@
+import { decoderFor } from "../../encodings.js";
+import { characterSet } from "../code-page.js";
 import { bytesOfText, CDbl, CLng, CStr, parseNumber } from "../convert.js";
 import { scalar } from "../dispatch.js";
 import { Err } from "../err.js";
 import { describeError, vbError } from "../errors.js";
-import { Asc, atLeast, Chr, lowerCase, UCase } from "../strings.js";
+import { Asc, atLeast, lowerCase, UCase } from "../strings.js";
 import { Null, type Variant } from "../values.js";
 import { vbFromUnicode, vbLowerCase, vbProperCase, vbUnicode, vbUpperCase } from "./constants.js";
 
@@ -23,7 +25,6 @@ export function Str(value: Variant): string {
   return text.startsWith("-") ? text : ` ${text}`;
 }
 
-/** Bytes are those of Windows-1252. */
 export function StrConv(value: Variant, conversion: Variant): Variant {
   if (value === Null) return Null;
   switch (CLng(conversion)) {
@@ -34,9 +35,14 @@ export function StrConv(value: Variant, conversion: Variant): Variant {
     case vbProperCase:
       return lowerCase(CStr(value)).replace(/(?<=^|[\s\0])./gs, (first) => UCase(first));
     case vbUnicode:
-      return Array.from(bytesOfText(value), (byte) => Chr(byte)).join("");
+      return decoderFor(characterSet(), "What StrConv was given")(bytesOfText(value));
     case vbFromUnicode:
-      return Buffer.from(CStr(value).split("").map(Asc));
+      return Buffer.from(
+        CStr(value)
+          .split("")
+          .map(Asc)
+          .flatMap((code) => (code < 0 ? [code >> 8, code] : code)),
+      );
     default:
       throw vbError(5);
   }
