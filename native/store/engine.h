@@ -345,14 +345,15 @@ class Engine {
   }
 
   // For small batches the mapping is ten times faster than a call, but it dirties whole folios, which makes the next
-  // sync slow. So durable batches go by call, and so do the few that follow one.
+  // sync slow. So durable batches go by call, and so do the few that follow one, unless many share that sync.
   void Write(const Segment& head, Frames frames, bool durable) {
     constexpr double kWritesAfterDurable = 16;
-    constexpr uint64_t kLarge = 32 << 10;
-    double byCall = durable ? kWritesAfterDurable : shared_.writesByCall.load();
+    constexpr uint64_t kLarge = 32 << 10, kSharedSync = 8 << 10;
+    if (durable) WriteZerosAhead(head, frames.size);
+    bool syncsAlone = durable && index.applied < shared_.synced + kSharedSync;
+    double byCall = syncsAlone ? kWritesAfterDurable : shared_.writesByCall.load();
     if (byCall > 0) shared_.writesByCall.store(byCall - 1, std::memory_order_relaxed);
     if (byCall > 0 || frames.size >= kLarge) {
-      if (durable && frames.size < 4096) WriteZerosAhead(head, index.applied + frames.size);
       return control->disk.Write(*head.file, frames.data, frames.size, index.applied - head.base);
     }
     memcpy(head.At(index.applied), frames.data, frames.size);
@@ -360,11 +361,16 @@ class Engine {
   }
 
   // The first sync of an allocated block also costs the file system a change of its own. This pays for many at once.
-  void WriteZerosAhead(const Segment& head, uint64_t from) {
-    static uint8_t zeros[128 << 10];
-    if (from <= shared_.zeroedTo) return;
-    uint64_t to = std::min(from + sizeof zeros, head.limit);
-    control->disk.Write(*head.file, zeros, to - from, from - head.base);
+  void WriteZerosAhead(const Segment& head, uint64_t batchSize) {
+    constexpr uint64_t kLeast = 256 << 10, kMost = 2 << 20;
+    // A larger write would make larger folios, which every later sync has to walk.
+    static uint8_t zeros[64 << 10];
+    uint64_t from = index.applied + batchSize;
+    if (from <= shared_.zeroedTo || batchSize > kLeast) return;
+    uint64_t to = std::min(from + std::clamp(64 * batchSize, kLeast, kMost), head.limit);
+    for (; from < to; from += sizeof zeros) {
+      control->disk.Write(*head.file, zeros, std::min(sizeof zeros, to - from), from - head.base);
+    }
     shared_.zeroedTo = to;
   }
 

@@ -91,7 +91,9 @@ export class LocalStore implements Store {
   ): Promise<Entry | null | "conflict"> {
     const taken = this.#takeUnsynced(queue, seek, key, mode, guard);
     if (taken === null || taken === "conflict") return taken;
-    await this.#afterAsyncWrite(taken.durable && taken.state === "removed");
+    const flushed = taken.durable && taken.state === "removed" && this.#writer.flush();
+    this.#afterWrite();
+    if (flushed) await flushed;
     return taken;
   }
 
@@ -130,19 +132,21 @@ export class LocalStore implements Store {
     return outcome;
   }
 
-  async commitAsync(batch: Batch): Promise<Outcome> {
-    const outcome = this.#commitUnsynced(batch);
-    if (outcome === "committed") await this.#afterAsyncWrite(batch.durable);
-    return outcome;
+  // Not an async function, so that batches which share a sync also share its promise.
+  commitAsync(batch: Batch): Promise<Outcome> {
+    try {
+      const outcome = this.#commitUnsynced(batch);
+      if (outcome !== "committed") return Promise.resolve(outcome);
+      const flushed = batch.durable ? this.#writer.flush() : Promise.resolve(outcome);
+      this.#afterWrite();
+      return flushed;
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   async flush(): Promise<void> {
-    try {
-      this.#log.catchUp();
-      await this.#writer.flush();
-    } catch (error) {
-      throw this.#explain(error);
-    }
+    await this.#upToDate(() => this.#writer.flush());
   }
 
   row(table: string, key: string): Row | null {
@@ -294,11 +298,6 @@ export class LocalStore implements Store {
 
   #afterWrite(): void {
     if (this.#log.shared[Field.Debt] >= this.#space.step) this.#upkeep();
-  }
-
-  #afterAsyncWrite(durable: boolean): Promise<void> | undefined {
-    this.#afterWrite();
-    return durable ? this.flush() : undefined;
   }
 
   #upkeep(): void {

@@ -29,7 +29,7 @@ export class Writer {
   readonly #log: Log;
   readonly #space: Space;
   #lastFlush: Promise<unknown> = Promise.resolve();
-  #nextFlush: Promise<void> | undefined;
+  #nextFlush: Promise<"committed"> | undefined;
   #flushTo = 0;
 
   constructor(log: Log, space: Space) {
@@ -113,9 +113,9 @@ export class Writer {
   }
 
   /** One sync runs at a time, and the next serves all who asked meanwhile. */
-  flush(): Promise<void> {
+  flush(): Promise<"committed"> {
     const { shared, applied } = this.#log;
-    if (shared[Field.Synced] >= applied) return Promise.resolve();
+    if (shared[Field.Synced] >= applied) return Promise.resolve("committed");
     this.#flushTo = applied;
     if (!this.#nextFlush) {
       this.#nextFlush = this.#lastFlush.then(() => this.#flushNow());
@@ -129,13 +129,18 @@ export class Writer {
     if (this.#log.shared[Field.Synced] < this.#flushTo) this.sync();
   }
 
-  async #flushNow(): Promise<void> {
+  async #flushNow(): Promise<"committed"> {
     const { engine, shared, folder } = this.#log;
     const target = this.#flushTo;
     this.#nextFlush = undefined;
-    if (shared[Field.Synced] >= target) return;
-    if (!folder.intercept) await new Promise((done) => engine.chore([], false, done));
+    try {
+      const isDue = shared[Field.Synced] < target;
+      if (isDue && !folder.intercept) await new Promise((done) => engine.chore([], false, done));
+    } catch (error) {
+      throw folder.explain(error, false);
+    }
     if (shared[Field.Synced] < target) this.sync();
+    return "committed";
   }
 
   /** A repair writes again all that was not synced, so after one that succeeds the outcome is known. */
