@@ -4,7 +4,7 @@ import type { Sender } from "../manager/sender.js";
 import { Transaction } from "../manager/transaction.js";
 import { MSMQError } from "../model/errors.js";
 import { parseFormatNames } from "../model/format-name.js";
-import type { Message } from "../model/message.js";
+import { copyOf, type Message } from "../model/message.js";
 import { describeValue, isOmitted, positional, toSignal } from "./arguments.js";
 import { MSMQDestination } from "./destination.js";
 import { currentManager } from "./home.js";
@@ -200,7 +200,7 @@ export class MSMQMessage extends MessageSecurity {
   /** A copy of the draft for the manager to keep. `isHeld` says that the caller gets control back before it is stored. */
   #outgoing(manager: QueueManager, isHeld: boolean): Message {
     const state = this[STATE];
-    const message = { ...state.draft };
+    const message = copyOf(state.draft);
     if (this.#made) this.#adoptRenamed(this.#made);
     if (this.#set) this.#link(message, manager, this.#set);
     if (isHeld) message.body = state.lendBody();

@@ -1,7 +1,7 @@
 // An open destination, and what Send does to a message (MSG).
 import { INFINITE, LONG_LIVED, MQMSG_DELIVERY_RECOVERABLE, MQMSG_SENDERID_TYPE_NONE } from "../model/constants.js";
 import { MSMQError, quote } from "../model/errors.js";
-import type { Message } from "../model/message.js";
+import { copyOf, type Message } from "../model/message.js";
 import { checkSize } from "../model/record.js";
 import { MQSEC_WRITE_MESSAGE } from "../security/permissions.js";
 import { requireRights } from "./access.js";
@@ -121,7 +121,7 @@ export class Sender {
     const origin = this.#listName || this.#multicast ? "several" : "only";
     const protection = needsProtection(message, signing) ? new Protection(manager, signing) : null;
     return this.#routes.map((route) => {
-      const copy = origin === "only" ? message : { ...message };
+      const copy = origin === "only" ? message : copyOf(message);
       copy.destination = route.name;
       const isSrmp = route.kind === "multicast" || route.element.kind === "http";
       if (message.privLevel) assertPrivacyPossible(route, isSrmp);

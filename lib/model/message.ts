@@ -126,6 +126,42 @@ export function newMessage(): Message {
   };
 }
 
+/** Faster than a spread, whose copies also have another shape, which slows all code that meets both. */
+export function copyOf(message: Message): Message {
+  return {
+    sourceMachine: message.sourceMachine,
+    ordinal: message.ordinal,
+    messageClass: message.messageClass,
+    priority: message.priority,
+    delivery: message.delivery,
+    journal: message.journal,
+    ack: message.ack,
+    trace: message.trace,
+    appSpecific: message.appSpecific,
+    label: message.label,
+    correlationId: message.correlationId,
+    bodyType: message.bodyType,
+    body: message.body,
+    sentAt: message.sentAt,
+    arrivedAt: message.arrivedAt,
+    timeToReachQueue: message.timeToReachQueue,
+    timeToReceive: message.timeToReceive,
+    destination: message.destination,
+    adminQueue: message.adminQueue,
+    responseQueue: message.responseQueue,
+    senderIdType: message.senderIdType,
+    senderId: message.senderId,
+    privLevel: message.privLevel,
+    hashAlgorithm: message.hashAlgorithm,
+    encryptAlgorithm: message.encryptAlgorithm,
+    authenticatedAs: message.authenticatedAs,
+    transaction: message.transaction,
+    firstInTransaction: message.firstInTransaction,
+    lastInTransaction: message.lastInTransaction,
+    extras: message.extras,
+  };
+}
+
 /** When a timer of `seconds` runs out, in milliseconds since 1970; Infinity if it never does. */
 export function deadline(message: Message, seconds: number): number {
   return seconds === INFINITE ? Number.POSITIVE_INFINITY : message.sentAt + seconds * 1000;

@@ -8,7 +8,7 @@ namespace store {
 
 struct Chore {
   std::shared_ptr<Control> control;
-  // The segments that are not yet synced, the last one's base and epoch, and the position to reach.
+  // The segments that are not yet synced, the newest one's base and epoch, and the position to reach.
   std::vector<std::shared_ptr<os::File>> files;
   uint64_t head, epoch, target;
   std::vector<std::string> retired;
@@ -66,7 +66,7 @@ struct Chore {
     double reach = shared.head == head ? std::max<double>(tail, target) : target;
     // After a failure the kernel takes the lost pages for written, so a later success proves nothing.
     if (shared.failures == failures) SyncFiles(shared.synced <= head);
-    if (shared.failures != failures) throw os::Error{EIO, "sync", files.back()->path};
+    if (shared.failures != failures) throw os::Error{EIO, "sync", files.front()->path};
     control->AdvanceSynced(reach);
   }
 

@@ -193,8 +193,9 @@ class Engine {
     if (log.segments.empty()) throw os::Error{EIO, "sync", control->folder.path};
     Chore chore = {control, {}, log.segments.back().base, log.segments.back().epoch, index.applied, {}, nullptr};
     if (log.segments.size() > 1 && log.segments.end()[-2].file) log.Release(index.start, shared_.synced);
+    // Newest first, before it has grown: each mapped page that is synced interrupts the writer.
     for (auto each = log.segments.rbegin(); each != log.segments.rend() && each->file; ++each) {
-      chore.files.insert(chore.files.begin(), each->file);
+      chore.files.push_back(each->file);
     }
     return chore;
   }
