@@ -86,7 +86,8 @@ await inNewFolder(async () => {
   for (let i = 0; i < 1000; i++) {
     pumpEvents(2);
     const message = new MSMQMessage();
-    message.Body = Buffer.from(BigInt64Array.of(process.hrtime.bigint()).buffer);
+    message.Body = Buffer.alloc(8);
+    message.Body.writeBigInt64LE(process.hrtime.bigint());
     message.Send(writer);
   }
   report({

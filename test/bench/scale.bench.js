@@ -93,30 +93,37 @@ async function amongQueues(count) {
   return inNewFolder(async () => {
     for (let i = 0; i < count; i++) queueInfo(`.\\q${i}`, { MulticastAddress: address(i) }).Create();
     const picks = Array.from({ length: 4000 }, () => Math.floor(Math.random() * count));
-    const milliseconds = async (work) => {
+    const milliseconds = async (work, among = picks) => {
       const times = [];
-      for (const pick of picks) times.push(1000 * (await seconds(() => work(pick))));
+      for (const pick of among) times.push(1000 * (await seconds(() => work(pick))));
       return median(times);
     };
+    const open = (pick) => queueInfo(`.\\q${pick}`).Open(2, 0).Close();
     return {
       lookUp: await milliseconds(
         (pick) => new MSMQQuery().LookupQueue({ MulticastAddress: address(pick) }).Next().FormatName,
       ),
-      open: await milliseconds((pick) => queueInfo(`.\\q${pick}`).Open(2, 0).Close()),
+      "any one": await milliseconds(open),
+      "one of the same ten": await milliseconds(
+        open,
+        picks.map((pick) => picks[pick % 10]),
+      ),
     };
   });
 }
 await amongQueues(10);
 const [few, many] = [await amongQueues(10), await amongQueues(10_000)];
 report({ work: "LookupQueue by address among 10,000 queues", unit: " ms", ours: many.lookUp, atMost: 5 });
-report({
-  work: "Open and Close among 10,000 queues",
-  unit: " µs",
-  ours: many.open * 1000,
-  peer: "among ten",
-  peerFigure: few.open * 1000,
-  atMost: 1.25,
-});
+for (const which of ["one of the same ten", "any one"]) {
+  report({
+    work: `Open and Close ${which} among 10,000 queues`,
+    unit: " µs",
+    ours: many[which] * 1000,
+    peer: "among ten",
+    peerFigure: few[which] * 1000,
+    atMost: 1.25,
+  });
+}
 
 await inNewFolder(async () => {
   const queues = Array.from({ length: 100 }, (_, index) => newQueue(`q${index}`));

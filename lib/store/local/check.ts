@@ -80,7 +80,7 @@ export function salvageStore(folder: string, options: LocalStoreOptions = {}): S
     if (firstBase > log.engine.logStart()) damage.push(missingStart(log));
     const { whole, bad, highestSequence } = readEntries(log);
     keepCopies(log.folder, bad);
-    if (damage.length > 0) writer.skipNumbers(highestSequence, COUNTER_GAP);
+    if (damage.length > 0) writer.counters.skip(highestSequence, COUNTER_GAP);
     exclusively(log, () => {
       const stage = new Stage();
       for (const { queue, key } of bad.flatMap(({ entry }) => entry ?? []))

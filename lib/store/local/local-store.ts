@@ -175,7 +175,7 @@ export class LocalStore implements Store {
   }
 
   reserve(counter: string, count: number): number {
-    const first = this.#upToDate(() => this.#writer.reserve(counter, count));
+    const first = this.#upToDate(() => this.#writer.counters.reserve(counter, count));
     this.#afterWrite();
     return first;
   }

@@ -27,7 +27,13 @@ const MUTATIONS = [
   {
     ...CUTS,
     without: "the sync of a reservation",
-    change: ["lib/store/local/writer.ts", "block, life }, true)", "block, life }, false)"],
+    change: ["lib/store/local/counters.ts", "(limit), !isReserved)", "(limit), false)"],
+    caught: /number was given again/,
+  },
+  {
+    ...CUTS,
+    without: "waiting for a reservation that was made ahead",
+    change: ["lib/store/local/counters.ts", "counter.raisedAt) writer.sync();", "counter.raisedAt) {}"],
     caught: /number was given again/,
   },
   {
