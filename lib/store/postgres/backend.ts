@@ -4,11 +4,13 @@ import type pg from "pg";
 import { ANY_QUEUE, type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
 import type { Address } from "./address.js";
 import { connect, failure, socketOf, unreachable } from "./connection.js";
-import { Lane, type Take, type Taken } from "./lane.js";
+import { Lane } from "./lane.js";
 import { News } from "./news.js";
-import type { PackedBatch, PackedEntry, PackedOutcome } from "./packed.js";
+import type { PackedBatch, PackedOutcome } from "./packed-batch.js";
+import { type PackedEntries, packEntries, parseListing } from "./packed-entries.js";
 import * as reads from "./reads.js";
 import { type Request, type Response, Session } from "./session.js";
+import { type Take, type Taken, Takes } from "./takes.js";
 import { Watches } from "./watches.js";
 
 export interface BackendSetup {
@@ -26,6 +28,7 @@ export class Backend {
   readonly #address: Address;
   readonly #news: News;
   readonly #session: Session;
+  readonly #takes: Takes;
   readonly #lane: Lane;
   readonly #watches = new Watches(async (queue) => {
     const action = queue === ANY_QUEUE ? "watch all" : "watch";
@@ -45,7 +48,8 @@ export class Backend {
         this.#watches.fireAll();
       },
     });
-    this.#lane = new Lane(this.#session);
+    this.#takes = new Takes(this.#session);
+    this.#lane = new Lane(this.#session, this.#takes);
     void this.#keepPulse();
   }
 
@@ -57,23 +61,24 @@ export class Backend {
     return this.#lane.commit(batch);
   }
 
-  take(take: Take): Promise<Taken> {
-    return this.#lane.take(take);
+  async take(take: Take, count: number): Promise<Taken<PackedEntries>> {
+    const taken = await this.#lane.take(take, count);
+    return { ...taken, entries: packEntries(taken.entries) };
   }
 
-  peek(queue: QueueId, seek: Seek, key: Key): Promise<PackedEntry[]> {
-    return this.#read(null, reads.peek(queue, seek, key));
+  async peek(queue: QueueId, seek: Seek, key: Key): Promise<PackedEntries> {
+    return packEntries(await this.#read(null, reads.peek(queue, seek, key)));
   }
 
-  scan(view: View, queue: QueueId, key: Key, limit: number): Promise<PackedEntry[]> {
-    return this.#read(view, reads.scan(queue, key, limit));
+  async scan(view: View, queue: QueueId, key: Key, limit: number): Promise<PackedEntries> {
+    return packEntries(await this.#read(view, reads.scan(queue, key, limit)));
   }
 
   /** This and `adopt` are housekeeping, which can wait for the server without making its caller wait. */
-  async due(now: number, limit: number): Promise<PackedEntry[]> {
-    if (!this.#session.connected) return [];
+  async due(now: number, limit: number): Promise<PackedEntries> {
+    if (!this.#session.connected) return packEntries([]);
     if (this.#news.nextExpiry <= now) await this.#write({ action: "find expiry" });
-    return this.#read(null, reads.due(now, limit));
+    return packEntries(await this.#read(null, reads.due(now, limit)));
   }
 
   usage(view: View, queue?: QueueId): Promise<Map<QueueId, Usage>> {
@@ -94,10 +99,10 @@ export class Backend {
     await this.#write({ action: "watch table", args: { table } });
   }
 
-  async adopt(count: number): Promise<PackedEntry[]> {
-    if (!this.#session.connected) return [];
+  async adopt(count: number): Promise<PackedEntries> {
+    if (!this.#session.connected) return packEntries([]);
     const args = { count: Math.min(count, Number.MAX_SAFE_INTEGER), maxBytes: LIST_BYTES };
-    return (await this.#write({ action: "adopt", args })).listing?.split(",") ?? [];
+    return packEntries(parseListing((await this.#write({ action: "adopt", args })).listing));
   }
 
   async reserve(counter: string, count: number): Promise<number> {
@@ -176,6 +181,7 @@ export class Backend {
   /** Keeps the session's lease, proves that the server is there, and notices owners that are not. */
   async #keepPulse(): Promise<void> {
     for (await sleep(PULSE_MS); !this.#closing; await sleep(PULSE_MS)) {
+      this.#takes.readAhead.forgetIdle();
       if (!this.#session.connected) continue;
       const beat = async (): Promise<void> => {
         const [pulse] = await this.#session.read(reads.pulse(this.#session.owner));

@@ -1,16 +1,16 @@
 import { LIST_BYTES } from "../store.js";
-import type { PackedBatch, PackedOperation, PackedOutcome, PackedPut } from "./packed.js";
+import type { Marks, PackedBatch, PackedOperation, PackedOutcome, Puts } from "./packed-batch.js";
 import type { Session } from "./session.js";
 
-const MOST_MERGED_OPERATIONS = 2000;
+export const MOST_MERGED_OPERATIONS = 2000;
 
 function rowName({ table, key }: { table: string; key: string }): string {
   return `${table}\0${key}`;
 }
 
-function targetOf(operation: PackedOperation): string | number | null {
-  if ("table" in operation) return rowName(operation);
-  return "key" in operation ? operation.key : null;
+function targetsOf(operation: PackedOperation): readonly (string | number)[] {
+  if ("table" in operation) return [rowName(operation)];
+  return "keys" in operation ? operation.keys : [];
 }
 
 /** How many batches, from the first, would do the same if they were applied as one. */
@@ -18,8 +18,8 @@ export function countMergeable(batches: readonly PackedBatch[]): number {
   const touched = new Set<string | number>();
   let [operations, bytes, limited] = [0, 0, false];
   for (const [index, batch] of batches.entries()) {
-    const targets = batch.operations.map(targetOf).filter((target) => target !== null);
-    operations += batch.operations.length;
+    const targets = batch.operations.flatMap(targetsOf);
+    operations += batch.count;
     bytes += batch.bytes.length;
     // A later removal must not hide that an earlier batch broke its limit.
     const shrinks = limited && batch.operations.some(({ kind }) => kind === "remove");
@@ -31,34 +31,31 @@ export function countMergeable(batches: readonly PackedBatch[]): number {
   return batches.length;
 }
 
-interface PlacedPut {
-  readonly put: PackedPut;
-  readonly place: number;
-  readonly start: number;
+/** Infinity becomes null. JSON is written several times faster than `join` would. */
+export const sqlArray = (numbers: readonly number[]): string => `{${JSON.stringify(numbers).slice(1, -1)}}`;
+
+/** Like puts, each with its place among all the puts and where its bytes start. */
+interface PlacedPuts extends Puts {
+  readonly places: number[];
+  readonly starts: number[];
 }
 
-export const sqlArray = (numbers: readonly number[]): string => `{${numbers.join()}}`;
-
-function addTo<Head, Item>(groups: Map<string, [Head, Item[]]>, name: string, head: Head, item: Item): void {
-  const group = groups.get(name);
-  if (group) group[1].push(item);
-  else groups.set(name, [head, [item]]);
+function groupIn<Group>(groups: Map<string, Group>, name: string, make: () => Group): Group {
+  const group = groups.get(name) ?? make();
+  groups.set(name, group);
+  return group;
 }
 
-function putStep([{ queue, band, durable, plain, aborts }, puts]: [PackedPut, PlacedPut[]]): object {
+function putStep({ places, starts, lengths, expiries, ...alike }: PlacedPuts): object {
+  const earliest = expiries.reduce((least, each) => Math.min(least, each));
   return {
-    kind: "put",
-    queue,
-    band,
-    durable,
-    plain,
-    aborts,
-    places: sqlArray(puts.map(({ place }) => place)),
-    starts: sqlArray(puts.map(({ start }) => start)),
-    lengths: sqlArray(puts.map(({ put }) => put.length)),
-    expiries: sqlArray(puts.map(({ put }) => put.expiresAt)),
-    size: puts.reduce((sum, { put }) => sum + put.length, 0),
-    earliest: String(puts.reduce((least, { put }) => Math.min(least, put.expiresAt), Infinity)),
+    ...alike,
+    places: sqlArray(places),
+    starts: sqlArray(starts),
+    lengths: sqlArray(lengths),
+    expiries: earliest === Number.POSITIVE_INFINITY ? undefined : sqlArray(expiries),
+    size: lengths.reduce((sum, length) => sum + length),
+    earliest: String(earliest),
   };
 }
 
@@ -66,8 +63,8 @@ function putStep([{ queue, band, durable, plain, aborts }, puts]: [PackedPut, Pl
 function encodeBatch(batches: readonly PackedBatch[]): object[] {
   const guards = new Map<string, object>();
   const limits = new Map<string, object>();
-  const puts = new Map<string, [PackedPut, PlacedPut[]]>();
-  const marks = new Map<string, [PackedOperation, number[]]>();
+  const puts = new Map<string, PlacedPuts>();
+  const marks = new Map<string, Marks>();
   const others: object[] = [];
   let [place, start] = [0, 0];
   for (const batch of batches) {
@@ -78,12 +75,18 @@ function encodeBatch(batches: readonly PackedBatch[]): object[] {
     }
     for (const op of batch.operations) {
       if (op.kind === "put") {
-        addTo(puts, `${op.queue} ${op.band} ${op.durable} ${op.plain} ${op.aborts}`, op, { put: op, place, start });
-        place += 1;
-        start += op.length;
-      } else if (op.kind === "remove" || op.kind === "release" || op.kind === "doom") {
-        const flag = op.kind === "remove" ? op.claimed : op.kind === "release" && op.countAbort;
-        addTo(marks, `${op.kind} ${op.queue} ${flag}`, op, op.key);
+        const name = `${op.queue} ${op.band} ${op.durable} ${op.plain} ${op.aborts}`;
+        const group = groupIn(puts, name, () => ({ ...op, places: [], starts: [], lengths: [], expiries: [] }));
+        for (const expiry of op.expiries) group.expiries.push(expiry);
+        for (const length of op.lengths) {
+          group.places.push(place++);
+          group.starts.push(start);
+          group.lengths.push(length);
+          start += length;
+        }
+      } else if ("keys" in op) {
+        const group = groupIn(marks, `${op.kind} ${op.queue} ${op.flag}`, () => ({ ...op, keys: [] }));
+        for (const key of op.keys) group.keys.push(key);
       } else {
         others.push(op);
       }
@@ -91,7 +94,7 @@ function encodeBatch(batches: readonly PackedBatch[]): object[] {
   }
   return [
     ...guards.values(),
-    ...[...marks.values()].map(([first, keys]) => ({ ...first, keys: sqlArray(keys) })),
+    ...[...marks.values()].map((group) => ({ ...group, keys: sqlArray(group.keys) })),
     ...[...puts.values()].map(putStep),
     ...(place > 0 ? [{ kind: "advance", count: place }] : []),
     ...others,
@@ -99,12 +102,18 @@ function encodeBatch(batches: readonly PackedBatch[]): object[] {
   ];
 }
 
+function joined(parts: readonly Uint8Array[]): Buffer {
+  const [only, second] = parts;
+  return only && !second ? Buffer.from(only.buffer, only.byteOffset, only.length) : Buffer.concat(parts);
+}
+
 /** Applies the batches as one. A broken limit's index means something only if there was one batch. */
 export async function commitMerged(session: Session, batches: readonly PackedBatch[]): Promise<PackedOutcome> {
-  const { answer } = await session.write<{ refused?: "conflict" | number }>({
+  const { answer } = await session.write({
     action: "batch",
+    isFinal: true,
     args: encodeBatch(batches),
-    blob: Buffer.concat(batches.map(({ bytes }) => bytes)),
+    blob: joined(batches.map(({ bytes }) => bytes)),
     // If a crash brought back an owned row that was deleted, it would stay for as long as its owner lives.
     synced: batches.some(({ durable, operations }) => durable || operations.some(({ kind }) => kind === "delete")),
   });

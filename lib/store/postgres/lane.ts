@@ -1,64 +1,37 @@
-import type { Key, QueueId, RowGuard, Seek, TakeMode } from "../store.js";
-import { LIST_BYTES } from "../store.js";
-import { commitMerged, countMergeable, sqlArray } from "./batches.js";
-import { headOf, lacksBytes, type PackedBatch, type PackedEntry, type PackedOutcome } from "./packed.js";
-import { completed } from "./reads.js";
-import { Lapsed, type Request, type Session, UnknownOutcome } from "./session.js";
-
-export interface Take {
-  readonly queue: QueueId;
-  readonly seek: Seek;
-  readonly key: Key;
-  readonly mode: TakeMode;
-  readonly guard: RowGuard | null;
-  readonly tenure: number;
-}
-
-/** An entry is unconfirmed if the server went away during its removal. */
-export type Taken = PackedEntry | { readonly unconfirmed: PackedEntry } | null | "conflict";
+import { commitMerged, countMergeable } from "./batches.js";
+import type { PackedBatch, PackedOutcome } from "./packed-batch.js";
+import type { Session } from "./session.js";
+import { isSameTake, type Take, type Taken, type Takes } from "./takes.js";
 
 interface Waiting<Result> {
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
 type CommitJob = Waiting<PackedOutcome> & { readonly kind: "commit"; readonly batch: PackedBatch };
-type TakeJob = Waiting<Taken> & { readonly kind: "take"; readonly take: Take };
+type TakeJob = Waiting<Taken> & { readonly kind: "take"; readonly take: Take; readonly count: number };
 type Job = CommitJob | TakeJob | { readonly kind: "other"; run(): Promise<void>; reject(error: unknown): void };
 
 const MOST_MERGED_JOBS = 1000;
-
-function isSameTake(a: Take, b: Take): boolean {
-  const sameGuard =
-    a.guard?.version === b.guard?.version && a.guard?.key === b.guard?.key && a.guard?.table === b.guard?.table;
-  return (
-    a.seek === "after" &&
-    b.seek === "after" &&
-    a.queue === b.queue &&
-    a.key === b.key &&
-    a.mode === b.mode &&
-    a.tenure === b.tenure &&
-    sameGuard
-  );
-}
+const MOST_TAKEN = 1000;
 
 /** Runs a session's work in order. Commits, or takes, that are waiting side by side share a round trip. */
 export class Lane {
   readonly #session: Session;
+  readonly #takes: Takes;
   readonly #jobs: Job[] = [];
   #busy = false;
-  /** The removal of entries that were handed out while the server was away. */
-  #owed: Request | null = null;
 
-  constructor(session: Session) {
+  constructor(session: Session, takes: Takes) {
     this.#session = session;
+    this.#takes = takes;
   }
 
   commit(batch: PackedBatch): Promise<PackedOutcome> {
     return new Promise((resolve, reject) => this.#add({ kind: "commit", batch, resolve, reject }));
   }
 
-  take(take: Take): Promise<Taken> {
-    return new Promise((resolve, reject) => this.#add({ kind: "take", take, resolve, reject }));
+  take(take: Take, count: number): Promise<Taken> {
+    return new Promise((resolve, reject) => this.#add({ kind: "take", take, count, resolve, reject }));
   }
 
   run<T>(work: () => Promise<T>): Promise<T> {
@@ -78,13 +51,10 @@ export class Lane {
       const [group, run] = this.#groupOf(first);
       this.#jobs.splice(0, group.length);
       try {
-        if (this.#session.gaveUp) await this.#makeAmends();
+        if (this.#session.gaveUp) await this.#takes.makeAmends();
         await run();
       } catch (error) {
-        for (const job of group) {
-          if (error instanceof Lapsed && job.kind === "take") job.resolve("conflict");
-          else job.reject(error);
-        }
+        for (const job of group) job.reject(error);
       }
     }
     this.#busy = false;
@@ -96,7 +66,7 @@ export class Lane {
       const takes = this.#leading(
         (job): job is TakeJob => job.kind === "take" && (job === first || isSameTake(job.take, first.take)),
       );
-      return [takes, () => this.#takeAll(first.take, [...takes])];
+      return [takes, () => this.#takeAll(first.take, takes)];
     }
     const commits = this.#leading((job) => job.kind === "commit");
     if (commits.length > 1) commits.length = countMergeable(commits.map(({ batch }) => batch));
@@ -107,14 +77,6 @@ export class Lane {
     const like: Like[] = [];
     for (const job of this.#jobs) if (!isLike(job) || like.push(job) === MOST_MERGED_JOBS) break;
     return like;
-  }
-
-  /** Callers that were told of an outage have dropped their claims, which would otherwise last as long as we do. */
-  async #makeAmends(): Promise<void> {
-    if (this.#owed) await this.#session.write(this.#owed);
-    this.#owed = null;
-    await this.#session.write({ action: "forfeit" });
-    this.#session.gaveUp = false;
   }
 
   async #commitAll(jobs: CommitJob[]): Promise<void> {
@@ -130,46 +92,18 @@ export class Lane {
     await this.#commitAll(jobs.slice(jobs.length >> 1));
   }
 
-  async #takeAll({ queue, seek, key, mode, guard, tenure }: Take, jobs: TakeJob[]): Promise<void> {
-    const peekable = mode === "claimPeekable";
-    while (jobs.length > 0) {
-      const removesAfter = mode === "remove" ? Date.now() : undefined;
-      const args = { queue, seek, key, guard, peekable, removesAfter, count: jobs.length, maxBytes: LIST_BYTES };
-      const { answer, listing } = await this.#session.write<{ refused?: "conflict" }>({ action: "take", args, tenure });
-      if (listing === null) for (const job of jobs.splice(0)) job.resolve(answer.refused ?? null);
-      else for (const taken of await this.#finishTake(queue, listing.split(","))) jobs.shift()?.resolve(taken);
-    }
-  }
-
-  async #finishTake(queue: QueueId, listed: PackedEntry[]): Promise<Taken[]> {
-    try {
-      const entries = listed.some(lacksBytes) ? await this.#session.read(completed(queue, listed)) : listed;
-      return await this.#removeListed(queue, entries);
-    } catch (error) {
-      // If this fails too, the next call makes amends.
-      await this.#session.write({ action: "undo take" }).catch(() => {
-        this.#session.gaveUp = true;
-      });
-      throw error;
-    }
-  }
-
-  /** Removes the entries that were listed for removal, now that their bytes are here. Another may have been quicker. */
-  async #removeListed(queue: QueueId, entries: PackedEntry[]): Promise<Taken[]> {
-    const isLeaving = (entry: PackedEntry): boolean => entry.startsWith("removed");
-    const heads = entries.filter(isLeaving).map(headOf);
-    if (heads.length === 0) return entries;
-    const args = { queue, remove: sqlArray(heads.map(({ key }) => key)) };
-    const request = { action: "finish take", args, synced: heads.some(({ durable }) => durable) };
-    try {
-      const { onlyRemoved } = (await this.#session.write<{ onlyRemoved: number[] | null }>(request)).answer;
-      if (!onlyRemoved) return entries;
-      return entries.filter((entry) => !isLeaving(entry) || onlyRemoved.includes(headOf(entry).key));
-    } catch (error) {
-      if (!(error instanceof UnknownOutcome)) throw error;
-      // They may be gone, so failing could lose them. Handing them out can at worst double them.
-      this.#owed = request;
-      return entries.map((entry) => (isLeaving(entry) ? { unconfirmed: entry } : entry));
-    }
+  #takeAll(take: Take, jobs: readonly TakeJob[]): Promise<void> {
+    const wanted = jobs.reduce((sum, { count }) => sum + count, 0);
+    return this.#takes.take(take, Math.min(wanted, MOST_TAKEN), ({ entries, rest, isUnconfirmed }) => {
+      let given = 0;
+      for (const { count, resolve } of jobs) {
+        resolve({
+          entries: entries.slice(given, given + count),
+          rest,
+          isUnconfirmed: isUnconfirmed && given < entries.length,
+        });
+        given += count;
+      }
+    });
   }
 }

@@ -17,9 +17,10 @@ import type {
 } from "../store.js";
 import { type Address, UNREACHABLE } from "./address.js";
 import type { Backend, BackendSetup, View } from "./backend.js";
-import type { Taken } from "./lane.js";
+import { type Found, Gatherer, unpackTaken } from "./gatherer.js";
 import { News } from "./news.js";
-import { type PackedEntry, type PackedOutcome, packBatch, unpackEntry } from "./packed.js";
+import { BatchPacker, type PackedOutcome } from "./packed-batch.js";
+import { type PackedEntries, unpackEntries } from "./packed-entries.js";
 
 /** Stores that have a connection. They say goodbye at exit, so that others need not wait to see if they come back. */
 const connected = new Set<Store>();
@@ -31,8 +32,13 @@ function toOutcome(batch: Batch, outcome: PackedOutcome): Outcome {
   return typeof outcome === "number" ? (batch.limits[outcome] ?? "conflict") : outcome;
 }
 
-function toEntry([found]: PackedEntry[]): Entry | null {
-  return found ? unpackEntry(found) : null;
+function toEntry(found: PackedEntries): Entry | null {
+  return unpackEntries(found)[0] ?? null;
+}
+
+interface Thread {
+  readonly bridge: Bridge<Backend>;
+  readonly gatherer: Gatherer;
 }
 
 /** The caller's side of the store. The connection lives in a thread of its own, which starts on first use. */
@@ -43,7 +49,7 @@ export class PostgresStore implements SharedStore {
   readonly #news = new News();
   readonly #now = this.#view(null);
   readonly #emptyAsOf = new Map<string, number>();
-  #started: Bridge<Backend> | null = null;
+  #started: Thread | null = null;
   #closed = false;
   #lastId = 0;
   /** The tenure when a take last gave "conflict", and so made its caller look. */
@@ -57,13 +63,20 @@ export class PostgresStore implements SharedStore {
   }
 
   get #bridge(): Bridge<Backend> {
+    const { bridge, gatherer } = this.#thread;
+    gatherer.flush();
+    return bridge;
+  }
+
+  get #thread(): Thread {
     if (this.#started) return this.#started;
     const address = this.#address;
     if (address instanceof MSMQError) throw address;
     const data: BackendSetup = { address, newsMemory: this.#news.memory };
     const module = new URL("backend.js", import.meta.url);
-    this.#started = new Bridge({ module, data, subject: this.location, lostCode: UNREACHABLE[address.role] });
-    if (this.#closed) this.#started.close();
+    const bridge = new Bridge<Backend>({ module, data, subject: this.location, lostCode: UNREACHABLE[address.role] });
+    this.#started = { bridge, gatherer: new Gatherer(bridge) };
+    if (this.#closed) bridge.close();
     else connected.add(this);
     return this.#started;
   }
@@ -92,14 +105,16 @@ export class PostgresStore implements SharedStore {
     return toEntry(await this.#bridge.callAsync("peek", queue, seek, key));
   }
 
-  take(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null): Entry | null | "conflict" {
-    return this.#toTaken(this.#bridge.call("take", { queue, seek, key, mode, guard, tenure: this.#toldTenure }));
+  take(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null): Found {
+    for (;;) {
+      const taken = this.#bridge.call("take", { queue, seek, key, mode, guard, tenure: this.#toldTenure }, 1);
+      const found = unpackTaken(taken)[0] ?? taken.rest;
+      if (found !== "ask again") return this.#told(found);
+    }
   }
 
-  async takeAsync(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null) {
-    return this.#toTaken(
-      await this.#bridge.callAsync("take", { queue, seek, key, mode, guard, tenure: this.#toldTenure }),
-    );
+  async takeAsync(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null): Promise<Found> {
+    return this.#told(await this.#thread.gatherer.take({ queue, seek, key, mode, guard, tenure: this.#toldTenure }));
   }
 
   scan(queue: QueueId, key: Key, limit: number): Entry[] {
@@ -107,7 +122,7 @@ export class PostgresStore implements SharedStore {
   }
 
   due(now: number, limit: number): Entry[] {
-    return this.#bridge.call("due", now, limit).map(unpackEntry);
+    return unpackEntries(this.#bridge.call("due", now, limit));
   }
 
   nextExpiry(): number {
@@ -115,15 +130,15 @@ export class PostgresStore implements SharedStore {
   }
 
   adoptOrphans(limit: number): Entry[] {
-    return this.#news.orphans ? this.#bridge.call("adopt", limit).map(unpackEntry) : [];
+    return this.#news.orphans ? unpackEntries(this.#bridge.call("adopt", limit)) : [];
   }
 
   commit(batch: Batch): Outcome {
-    return toOutcome(batch, this.#bridge.call("commit", packBatch(batch)));
+    return toOutcome(batch, this.#bridge.call("commit", new BatchPacker(batch).finish()));
   }
 
   async commitAsync(batch: Batch): Promise<Outcome> {
-    return toOutcome(batch, await this.#bridge.callAsync("commit", packBatch(batch)));
+    return toOutcome(batch, await this.#thread.gatherer.commit(batch));
   }
 
   async flush(): Promise<void> {
@@ -220,18 +235,14 @@ export class PostgresStore implements SharedStore {
     }
   }
 
-  #toTaken(taken: Taken): Entry | null | "conflict" {
-    if (taken === "conflict") this.#toldTenure = this.tenure;
-    if (taken === null || taken === "conflict") return taken;
-    if (typeof taken === "string") return unpackEntry(taken);
-    const warning = "PostgreSQL went away before it confirmed a receive, so that message may be delivered again.";
-    process.emitWarning(warning, { type: "MSMQWarning", code: "MQOA_UNCONFIRMED_RECEIVE" });
-    return unpackEntry(taken.unconfirmed);
+  #told(found: Found): Found {
+    if (found === "conflict") this.#toldTenure = this.tenure;
+    return found;
   }
 
   #view(view: View): StoreView {
     return {
-      scan: (queue, key, limit) => this.#bridge.call("scan", view, queue, key, limit).map(unpackEntry),
+      scan: (queue, key, limit) => unpackEntries(this.#bridge.call("scan", view, queue, key, limit)),
       row: (table, key) => this.#bridge.call("rows", view, { table, key, isPrefix: false })[0] ?? null,
       rows: (table, key = "") => this.#bridge.call("rows", view, { table, key, isPrefix: true }),
       usageByQueue: () => this.#bridge.call("usage", view),

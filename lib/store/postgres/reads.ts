@@ -1,6 +1,6 @@
 import type pg from "pg";
-import { type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
-import { headOf, lacksBytes, type PackedEntry } from "./packed.js";
+import { type Entry, type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
+import { lacksBytes, parseEntry, parseListing } from "./packed-entries.js";
 
 /** A query, ready to run on the owner's connection or on a snapshot's. */
 export type Read<T> = (client: pg.Client) => Promise<T>;
@@ -9,8 +9,9 @@ async function select<R extends pg.QueryResultRow>(client: pg.Client, name: stri
   return (await client.query<R>({ name, text, values })).rows;
 }
 
-function listEntries(name: string, text: string, values: unknown[]): Read<PackedEntry[]> {
-  return async (client) => (await select<{ line: string }>(client, name, text, values)).map(({ line }) => line);
+function listEntries(name: string, text: string, values: unknown[]): Read<Entry[]> {
+  return async (client) =>
+    (await select<{ line: string }>(client, name, text, values)).map(({ line }) => parseEntry(line));
 }
 
 const LINE = "shown(e, case when owner is null then 'free' else 'claimed' end) as line";
@@ -35,36 +36,52 @@ const PEEKS: Readonly<Record<Seek, string>> = {
       from queues, unnest(floors) as floor where id = $1 and floor is not null))`,
 };
 
-export function peek(queue: QueueId, seek: Seek, key: Key): Read<PackedEntry[]> {
+export function peek(queue: QueueId, seek: Seek, key: Key): Read<Entry[]> {
   return listEntries(`peek ${seek}`, PEEKS[seek], [queue, key]);
+}
+
+/** A take lists larger entries without their bytes, so that copying them holds up no writer. */
+export const LARGEST_LISTED_BYTES = 32 * 1024;
+
+const FOLLOWING = `select string_agg(line, ',') as listing from (
+  select shown(e, case when plain then 'removed' else 'claimed' end, octet_length(bytes) <= ${LARGEST_LISTED_BYTES}) as line
+  from entries e where queue = $1 and key > $2 and key < (($2 >> 50) + 1) << 50 and owner is null
+  order by key limit $3) listed`;
+
+/** The free entries after a key in its band, each in the state that a removing take would give it. */
+export function following(queue: QueueId, key: Key, limit: number): Read<Entry[]> {
+  return async (client) => {
+    const [found] = await select<{ listing: string | null }>(client, "following", FOLLOWING, [queue, key, limit]);
+    return parseListing(found?.listing);
+  };
 }
 
 const BYTES = "select key, encode(bytes, 'hex') as hex from entries where queue = $1 and key = any ($2)";
 
 /** Fills in the bytes of entries that were listed without them, and drops those that have gone meanwhile. */
-export function completed(queue: QueueId, entries: PackedEntry[]): Read<PackedEntry[]> {
+export function completed(queue: QueueId, entries: Entry[]): Read<Entry[]> {
   return async (client) => {
-    const keys = entries.filter(lacksBytes).map((entry) => headOf(entry).key);
+    const keys = entries.filter(lacksBytes).map((entry) => entry.key);
     const found = await select<{ key: string; hex: string }>(client, "bytes", BYTES, [queue, keys]);
     const hexOf = new Map(found.map(({ key, hex }) => [Number(key), hex]));
     return entries.flatMap((entry) => {
       if (!lacksBytes(entry)) return entry;
-      const hex = hexOf.get(headOf(entry).key);
-      return hex === undefined ? [] : entry.slice(0, -1) + hex;
+      const hex = hexOf.get(entry.key);
+      return hex === undefined ? [] : { ...entry, bytes: Buffer.from(hex, "hex") };
     });
   };
 }
 
 const SCAN = `${bounded("where queue = $1 and key > $2 order by key limit $3")} order by key`;
 
-export function scan(queue: QueueId, key: Key, limit: number): Read<PackedEntry[]> {
+export function scan(queue: QueueId, key: Key, limit: number): Read<Entry[]> {
   return listEntries("scan", SCAN, [queue, key, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
 }
 
 const DUE = bounded(`where owner is null and expires_at < 'infinity'
   and expires_at between (select next_expiry from state where id = 1) and $1 order by expires_at limit $2`);
 
-export function due(now: number, limit: number): Read<PackedEntry[]> {
+export function due(now: number, limit: number): Read<Entry[]> {
   return listEntries("due", DUE, [now, Math.min(limit, Number.MAX_SAFE_INTEGER)]);
 }
 

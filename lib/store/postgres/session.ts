@@ -12,8 +12,15 @@ export interface Request {
   readonly args?: unknown;
   readonly blob?: Buffer;
   readonly synced?: boolean;
+  /** Whether a caller must be told if its outcome is unknown, since attaching again does not undo it. */
+  readonly isFinal?: boolean;
   /** If given, the request is sent only during this tenure, and otherwise fails with Lapsed. */
   readonly tenure?: number;
+}
+
+/** A number is the index of a broken limit. */
+export interface Verdict {
+  readonly refused?: "conflict" | number;
 }
 
 export interface Response<Answer> {
@@ -86,7 +93,7 @@ export class Session {
     }
   }
 
-  async write<Answer>(request: Request): Promise<Response<Answer>> {
+  async write<Answer = Verdict>(request: Request): Promise<Response<Answer>> {
     const start = performance.now();
     const bytes = request.blob?.length ?? 0;
     for (let isRetry = false; ; isRetry = true) {
@@ -137,9 +144,9 @@ export class Session {
     return may;
   }
 
-  #unknown({ action }: Request): MSMQError {
+  #unknown({ isFinal }: Request): MSMQError {
     this.gaveUp = true;
-    if (action !== "batch" && action !== "finish take") return unreachable(this.#address, this.#lastError);
+    if (!isFinal) return unreachable(this.#address, this.#lastError);
     const consequence = " It is unknown whether the last change was made: check before repeating it.";
     const { code, message } = unreachable(this.#address, this.#lastError, consequence);
     return new UnknownOutcome(code, message);

@@ -154,14 +154,15 @@ describe("opening PostgreSQL", () => {
       expect(counted).to.be.at.most(most + Math.ceil((performance.now() - start) / 1000));
     }
 
-    it("are one for a commit, two for a removal, and shared by calls in flight", async () => {
+    it("are one for a commit, little more for each of a run of removals, and shared by calls in flight", async () => {
       const store = site.open(site.proxied);
       const send = batch([put("a", { durable: true })], { guards: [guard("k", 0)], durable: true });
       const times = (work) => Promise.all(Array.from({ length: 100 }, work));
       await expectRoundTrips(100, () => times(() => store.commit(send)));
-      await expectRoundTrips(200, () => times(() => takeFirst(store, "remove")));
+      await expectRoundTrips(112, () => times(() => takeFirst(store, "remove")));
       await expectRoundTrips(1, () => times(() => store.commitAsync(send)));
-      await expectRoundTrips(2, () => times(() => store.takeAsync(Q, "after", 0, "remove", guard("k", 0))));
+      // The third is a read ahead, which no caller waits for.
+      await expectRoundTrips(3, () => times(() => store.takeAsync(Q, "after", 0, "remove", guard("k", 0))));
       expect(texts(store)).to.eql([]);
     });
 

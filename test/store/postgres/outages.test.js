@@ -88,6 +88,61 @@ describe("the PostgreSQL store in an outage", () => {
     });
   }
 
+  describe("with entries that were read ahead", () => {
+    const letters = [..."abcdefgh"];
+    /** Takes a, b and c. The next take names d, which has been read ahead. */
+    function begin(store, mode = "remove") {
+      apply(store, ...letters.map((letter) => put(letter, { durable: true, band: 1 })));
+      return [0, 1, 2].map(() => takeFirst(store, mode));
+    }
+    const trap = (settings) => site.proxy.command("trap", { text: "take known", ...settings });
+    const sprung = async () => expect(await site.proxy.command("sprung")).to.equal(1);
+
+    for (const lose of ["request", "reply"]) {
+      for (const mode of ["remove", "claim"]) {
+        it(`does a take that would ${mode} once when its ${lose} is lost`, async () => {
+          const store = site.open(site.proxied);
+          begin(store, mode);
+          await trap({ lose });
+          expect([0, 1].map(() => text(takeFirst(store, mode)))).to.eql(["d", "e"]);
+          await sprung();
+          expect(
+            entries(store)
+              .filter(({ state }) => state === "free")
+              .map(text),
+          ).to.eql(["f", "g", "h"]);
+        });
+      }
+
+      it(`hands one out when its ${lose} is lost for good, and removes it later`, async () => {
+        const store = impatient();
+        begin(store);
+        await trap({ lose, next: "refuse" });
+        expect(text(takeFirst(store, "remove"))).to.equal("d");
+        await sprung();
+        expect(thrownBy(() => takeFirst(store, "remove")).code).to.equal(UNAVAILABLE);
+        await site.proxy.command("heal");
+        await eventually(() => succeeds(() => store.usage()));
+        expect(texts(store)).to.eql(letters.slice(4));
+      });
+    }
+
+    for (const [change, make, expected] of [
+      ["has been taken", (other) => takeFirst(other, "remove"), ["e", 0]],
+      ["has been overtaken", (other) => apply(other, put("urgent", { band: 0 })), ["urgent", 0]],
+      ["has been aborted", (other) => apply(other, release(takeFirst(other, "claim"), true)), ["d", 1]],
+      ["is behind one that came back", (_, store, taken) => apply(store, release(taken[1], false)), ["b", 0]],
+    ]) {
+      it(`takes the right entry when the one it has read ${change}`, () => {
+        const [store, other] = [site.open(), site.open()];
+        other.usage();
+        make(other, store, begin(store, "claim"));
+        const next = takeFirst(store, "claim");
+        expect([text(next), next.aborts]).to.eql(expected);
+      });
+    }
+  });
+
   it("frees an entry whose taker dies before removing it", async () => {
     const [store, taker] = [site.open(), await site.start(site.proxied)];
     apply(store, put("a"), put("b"));

@@ -94,7 +94,7 @@ begin
       keys := step->>'places';
       size := step->'size';
       insert into entries (queue, key, expires_at, aborts, durable, plain, bytes)
-      select queue_id, first_key + place, expiry, (step->'aborts')::int, (step->'durable')::boolean,
+      select queue_id, first_key + place, coalesce(expiry, 'infinity'), (step->'aborts')::int, (step->'durable')::boolean,
         (step->'plain')::boolean, substring(blob from start + 1 for length)
       from (select unnest(keys) as place, unnest((step->>'expiries')::float8[]) as expiry,
         unnest((step->>'starts')::int[]) as start, unnest((step->>'lengths')::int[]) as length) as puts;
@@ -104,12 +104,12 @@ begin
       s.sequence := s.sequence + (step->'count')::bigint;
     when 'remove' then
       keys := step->>'keys';
-      result := remove_entries(s, case when (step->'claimed')::boolean then me end, queue_id, keys);
+      result := remove_entries(s, case when (step->'flag')::boolean then me end, queue_id, keys);
       if result.removed is not null then return; end if;
       s := result.s;
     when 'release' then
       keys := step->>'keys';
-      result := release_claims(s, me, queue_id, keys, (step->'countAbort')::boolean::int);
+      result := release_claims(s, me, queue_id, keys, (step->'flag')::boolean::int);
       if result.freed < cardinality(keys) then return; end if;
       s := result.s;
     when 'doom' then

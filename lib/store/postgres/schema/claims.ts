@@ -9,15 +9,15 @@ create function list_free(queue_id bigint, low bigint, high bigint, wanted bigin
 language plpgsql as $$
 declare
   removes_after float8 := coalesce((args->'removesAfter')::float8, 'infinity');
+  largest int := args->'largest';
 begin
   select count(*), sum(length), max(key), array_agg(key) filter (where not removable), string_agg(line, ',')
   into count, size, last_key, to_claim, lines
   from (
     select key, octet_length(bytes) as length, plain and expires_at > removes_after as removable,
       sum(octet_length(bytes)) over (order by key rows unbounded preceding) as total,
-      -- The client reads large entries afterwards, so that copying them holds up no other writer.
       shown(e, case when plain and expires_at > removes_after then 'removed' else 'claimed' end,
-        octet_length(bytes) <= 32768) as line
+        octet_length(bytes) <= largest) as line
     from entries e where queue = queue_id and key >= low and key < high and owner is null
     order by key limit wanted) listed
   where total - length <= max_bytes;
@@ -70,6 +70,37 @@ begin
     where queue = queue_id and key = any (claims);
   end if;
   reply := case when listing is null then '{}' else jsonb_build_object('took', queue_id, 'floors', old_floors::text) end;
+end $$;
+
+-- Removes or claims entries of one band whose bytes the client has, if they are the first that are free, as it saw them.
+create function take_known(inout s state, me bigint, request bigint, args jsonb, out reply jsonb) language plpgsql as $$
+declare
+  queue_id bigint := args->'queue';
+  keys bigint[] := coalesce(args->>'remove', args->>'claim');
+  last_key bigint := keys[cardinality(keys)];
+  band int := (last_key >> 50) + 1;
+  old_floors bigint[];
+  took record;
+begin
+  reply := '{"refused": "conflict"}';
+  if args->>'guard' is not null and not holds(args->'guard') then return; end if;
+  select floors into old_floors from queues where id = queue_id and array_remove(floors[:band - 1], null) = '{}';
+  if args ? 'remove' then
+    with gone as (
+      delete from entries where queue = queue_id and key between old_floors[band] and last_key and owner is null
+      returning key, aborts, octet_length(bytes) as length)
+    select array_agg(key) as keys, sum(aborts) as aborts, count(*), sum(length) as size into took from gone;
+  else
+    with claimed as (
+      update entries set owner = me, claimed_in = request, peekable = (args->'peekable')::boolean
+      where queue = queue_id and key between old_floors[band] and last_key and owner is null returning key, aborts)
+    select array_agg(key) as keys, sum(aborts) as aborts, 0::bigint as count, 0::bigint as size into took from claimed;
+  end if;
+  if took.keys is distinct from keys or took.aborts <> (args->'aborts')::bigint then return; end if;
+  update queues set floors[band] = last_key + 1, count = count - took.count, bytes = bytes - took.size
+  where id = queue_id;
+  s.bytes := s.bytes - took.size;
+  reply := case when args ? 'remove' then '{}' else jsonb_build_object('took', queue_id, 'floors', old_floors::text) end;
 end $$;
 
 create function adopt(inout s state, me bigint, request bigint, args jsonb, out listing text) language plpgsql as $$

@@ -92,7 +92,7 @@ $$;
 -- The form in which entries travel to the client.
 create function shown(e entries, state text, with_bytes boolean default true) returns text language sql stable as $$
   select concat_ws(' ', state, e.key, e.durable, e.queue, e.expires_at, e.aborts, e.doomed,
-    case when with_bytes then encode(e.bytes, 'hex') else '-' end)
+    case when with_bytes then encode(e.bytes, 'hex') end)
 $$;
 
 create function news_of(s state) returns text language sql stable as $$

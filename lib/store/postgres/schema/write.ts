@@ -26,6 +26,10 @@ begin
     result := apply_batch(s, me, args, blob);
     s := result.s;
     answer := result.reply;
+  when 'take known' then
+    result := take_known(s, me, request_number, args);
+    s := result.s;
+    answer := result.reply;
   when 'take' then
     result := take(me, request_number, args);
     answer := result.reply;
