@@ -40,7 +40,7 @@ export interface Arrival {
   readonly origin: "only" | "several" | "network" | "manager";
 }
 
-export const NO_SUCH_QUEUE: Failure = { messageClass: MQMSG_CLASS_NACK_BAD_DST_Q, reason: "the queue does not exist" };
+const NO_SUCH_QUEUE: Failure = { messageClass: MQMSG_CLASS_NACK_BAD_DST_Q, reason: "the queue does not exist" };
 
 function objection(queue: QueueDefinition, { message, sender, flaw }: Arrival): Failure | null {
   if (queue.transactional && !message.transaction) {

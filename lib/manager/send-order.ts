@@ -1,6 +1,6 @@
 // Asynchronous sends are in flight together, and one that must be decided again would be overtaken by those behind it.
 // So each carries the guards of those ahead of it to the same queues and fails with them, and all start again in order.
-import type { Outcome, QueueId, RowGuard } from "../store/store.js";
+import type { QueueId, RowGuard } from "../store/store.js";
 import type { QueueManager } from "./manager.js";
 import { type Decision, decided, type Plan } from "./plan.js";
 
@@ -11,9 +11,7 @@ interface Job {
   readonly place: number;
   readonly decide: Decision;
   readonly now: number;
-  isFirstTry: boolean;
-  resolve(isCommitted: boolean): void;
-  reject(error: unknown): void;
+  readonly isFirstTry: boolean;
 }
 
 function areAlike(guards: readonly RowGuard[], others: readonly RowGuard[]): boolean {
@@ -28,7 +26,7 @@ export class SendOrder {
   #places = 0;
   #inFlight = 0;
   /** Those that failed, and all that came since. They wait until nothing is in flight. */
-  #held: Job[] = [];
+  #held: { readonly job: Job; resolve(result: Promise<boolean>): void }[] = [];
   /** The guards of the last batch in flight to each queue. */
   readonly #guardsAhead = new Map<QueueId, readonly RowGuard[]>();
 
@@ -36,29 +34,30 @@ export class SendOrder {
 
   /** As `commitAsync`. */
   commit(decide: Decision, now = Date.now()): Promise<boolean> {
-    return new Promise((resolve, reject) => {
-      this.#submit({ place: ++this.#places, decide, now, isFirstTry: true, resolve, reject });
-    });
+    return this.#submit({ place: ++this.#places, decide, now, isFirstTry: true });
   }
 
-  #submit(job: Job): void {
-    if (this.#held.length > 0) this.#held.push(job);
-    else void this.#run(job);
+  #submit(job: Job): Promise<boolean> {
+    return this.#held.length > 0 ? this.#hold(job) : this.#run(job);
   }
 
-  async #run(job: Job): Promise<void> {
+  #hold(job: Job): Promise<boolean> {
+    return new Promise((resolve) => this.#held.push({ job, resolve }));
+  }
+
+  async #run(job: Job): Promise<boolean> {
     const { manager } = this;
     this.#inFlight++;
     try {
       manager.assertOpen();
       const plan = decided(manager, job.decide, job.now, job.isFirstTry);
       const carried = this.#carryGuards(plan);
-      if (carried > MOST_CARRIED_GUARDS) this.#held.push(job);
-      else this.#conclude(job, plan, carried > 0, await manager.store.commitAsync(plan));
-    } catch (error) {
-      job.reject(error);
+      if (carried > MOST_CARRIED_GUARDS) return this.#hold(job);
+      const result = plan.conclude(await manager.store.commitAsync(plan));
+      return result || (result === false && carried === 0) ? result : this.#hold({ ...job, isFirstTry: false });
+    } finally {
+      if (--this.#inFlight === 0) this.#startAgain();
     }
-    if (--this.#inFlight === 0) this.#startAgain();
   }
 
   /** Gives the number of guards that the plan has taken on. */
@@ -79,20 +78,11 @@ export class SendOrder {
     return guards.length - own;
   }
 
-  #conclude(job: Job, plan: Plan, carries: boolean, outcome: Outcome): void {
-    const result = plan.conclude(outcome);
-    if (result || (result === false && !carries)) job.resolve(result);
-    else {
-      job.isFirstTry = false;
-      this.#held.push(job);
-    }
-  }
-
   #startAgain(): void {
     this.#guardsAhead.clear();
     if (this.#held.length === 0) return;
-    const jobs = this.#held.sort((a, b) => a.place - b.place);
+    const held = this.#held.sort((a, b) => a.job.place - b.job.place);
     this.#held = [];
-    for (const job of jobs) this.#submit(job);
+    for (const { job, resolve } of held) resolve(this.#submit(job));
   }
 }

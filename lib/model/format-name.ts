@@ -29,7 +29,7 @@ export type FormatName =
   | { readonly kind: "multicast"; readonly address: string }
   | { readonly kind: "connector"; readonly guid: Guid; readonly transactionalOnly: boolean };
 
-export const MAX_FORMAT_NAME_LENGTH = 1024 * 1024;
+const MAX_FORMAT_NAME_LENGTH = 1024 * 1024;
 const MAX_SUBQUEUE_NAME_LENGTH = 32;
 const MAX_PORT = 65535;
 
