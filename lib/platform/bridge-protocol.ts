@@ -17,9 +17,7 @@ export const ENDED = 2;
 
 export const BEAT_MS = 500;
 
-/** The id of every synchronous call, as there is only one at a time. */
-export const SYNC_ID = 0;
-
+/** A synchronous call has a negative id. */
 export type Call = readonly [id: number, method: string, args: readonly unknown[]];
 export type Reply = readonly [id: number, result: unknown, failure?: Failure];
 

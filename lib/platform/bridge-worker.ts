@@ -7,7 +7,6 @@ import {
   ENDED,
   REPLIES,
   type Reply,
-  SYNC_ID,
   toFailure,
   type WorkerSetup,
 } from "./bridge-protocol.js";
@@ -35,7 +34,7 @@ function wakeCaller(): void {
 }
 
 function send(reply: Reply): void {
-  if (reply[0] !== SYNC_ID) {
+  if (reply[0] > 0) {
     if (outbox.push(reply) === 1) process.nextTick(flush);
     return;
   }

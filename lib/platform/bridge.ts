@@ -8,7 +8,6 @@ import {
   fromFailure,
   REPLIES,
   type Reply,
-  SYNC_ID,
   type WorkerSetup,
 } from "./bridge-protocol.js";
 
@@ -45,9 +44,9 @@ export class Bridge<Backend> {
   readonly #signals = new Int32Array(new SharedArrayBuffer(12));
   readonly #pending = new Map<number, Pending>();
   /** Referenced, and so keeping the process alive, only while asynchronous calls are pending. */
-  readonly #watchdog = setInterval(() => this.#checkPulse(), BEAT_MS).unref();
+  readonly #watchdog: NodeJS.Timeout;
   #outbox: Call[] = [];
-  #lastId = SYNC_ID;
+  #lastId = 0;
   #lastBeat = 0;
   #missedBeats = 0;
   #endReason: string | null = null;
@@ -68,16 +67,20 @@ export class Bridge<Backend> {
     this.#worker.on("error", (error) => this.#end(`its thread failed: ${messageOf(error)}`));
     this.#worker.on("exit", () => this.#end("its thread ended"));
     this.#worker.unref();
+    this.#watchdog = setInterval(() => this.#checkPulse(), BEAT_MS).unref();
   }
 
   /** Blocks this thread until the back end answers. */
   call<M extends Method<Backend>>(method: M, ...args: Args<Backend[M]>): Result<Backend[M]> {
     if (this.#endReason) throw this.#lost();
     this.#flush();
-    this.#port.postMessage([[SYNC_ID, method, args]]);
+    const id = -++this.#lastId;
+    this.#port.postMessage([[id, method, args]]);
     for (;;) {
       const seen = Atomics.load(this.#signals, REPLIES);
       const reply: Reply | undefined = receiveMessageOnPort(this.#syncPort)?.message;
+      // Ctrl-C can end a call before its reply comes.
+      if (reply && reply[0] !== id) continue;
       if (reply?.[2]) throw fromFailure(reply[2]);
       if (reply) return reply[1] as Result<Backend[M]>;
       if (Atomics.load(this.#signals, ENDED)) this.#end("its thread ended");

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { runInNewContext } from "node:vm";
 import { expect } from "chai";
 import { afterEach, describe, it } from "mocha";
 import { MSMQError } from "../../dist/model/errors.js";
@@ -63,6 +64,13 @@ describe("Bridge", () => {
     expect(bridge.call("started")).to.eql(["a", "b", "c"]);
     bridge.close();
     expect(await Promise.all([...early, endless])).to.eql([1, 2, LOST]);
+  });
+
+  it("gives no call the reply to one that was interrupted", () => {
+    open().call("data");
+    const interrupted = () => bridge.call("echo", "abandoned", 200);
+    expect(() => runInNewContext("interrupted()", { interrupted }, { timeout: 50 })).to.throw(/timed out/);
+    expect(bridge.call("echo", "mine", 300)).to.equal("mine");
   });
 
   it("keeps the process alive while a call is pending, and no longer", () => {
