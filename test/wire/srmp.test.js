@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect } from "chai";
 import fc from "fast-check";
 import { before, describe, it } from "mocha";
@@ -173,6 +174,32 @@ describe("SRMP", () => {
     expect(body.toString()).to.equal("hi");
   });
 
+  it("takes an attachment of any name for the body", () => {
+    const { contentType, bytes } = encodeEntity({ message: message({ body: Buffer.from("hi") }) });
+    const renamed = Buffer.from(bytes.toString().replace("Content-Id: body@", "Content-Id: order@"));
+    expect(decodeEntity({ contentType, bytes: renamed }, 0).message.body.toString()).to.equal("hi");
+  });
+
+  it("passes over any number of elements after the body", () => {
+    const others = `<a/><b/>${"<se:a/>".repeat(280_000)}`;
+    const envelope = buildEnvelope(message({ label: "one" })).replace("</se:Envelope>", `${others}$&`);
+    expect(decodeXml(envelope).message.label).to.equal("one");
+  });
+
+  it("keeps no large envelope in memory for the sake of its dates", () => {
+    const program = `
+      import { buildEnvelope, decodeEntity } from "${new URL("../../dist/wire/srmp/index.js", import.meta.url)}";
+      const message = { ...${JSON.stringify(message())}, extras: { soapBody: "x".repeat(500_000) } };
+      for (let second = 0; second < 100; second++) {
+        const bytes = Buffer.from(buildEnvelope({ ...message, sentAt: second * 1000 }));
+        decodeEntity({ contentType: "text/xml", bytes }, 0);
+      }
+      gc();
+      console.log(process.memoryUsage().heapUsed);`;
+    const heapBytes = execFileSync(process.execPath, ["--expose-gc", "--input-type=module", "-e", program]);
+    expect(Number(heapBytes)).to.be.below(25_000_000);
+  });
+
   it("picks a boundary that the body does not hold", () => {
     const { contentType } = encodeEntity({
       message: message({ ordinal: 7, body: Buffer.from("--MSMQ - SOAP boundary, 7") }),
@@ -221,6 +248,8 @@ describe("SRMP", () => {
   const MALFORMED = [
     [`<!DOCTYPE a [<!ENTITY b "c">]>${valid}`, /DTD/],
     [inBody("<a>".repeat(100_000)), /more than 64 deep/],
+    [inBody(`<a xmlns:p="${"u".repeat(1025)}"/>`), /namespace's name is longer/],
+    [inBody(`<a ${Array.from({ length: 1025 }, (_, at) => `a${at}=""`).join(" ")}/>`), /over 1024 attributes/],
     [inBody("x".repeat(2 * 1024 * 1024)), /envelope is longer/],
     [inBody("x".repeat(8 * 1024 * 1024)), /over 8388608 bytes/],
     [valid.replace("<Class>", `${"<a/>".repeat(300)}<Class>`), /more than 256 fields/],

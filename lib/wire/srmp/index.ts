@@ -69,6 +69,8 @@ export function decodeEntity(entity: Entity, now: number): Packet {
     throw new MalformedPacket(`the message is over ${MAX_ENTITY_BYTES} bytes`);
   const [envelope, ...attachments] = splitParts(entity);
   if (!envelope || !isUtf8(envelope.content)) throw new MalformedPacket("there is no envelope in UTF-8");
-  const attachment = (prefix: string) => attachments.find(({ id }) => id.startsWith(prefix))?.content;
-  return readEnvelope(envelope.content.toString(), attachment("body@") ?? NO_BYTES, attachment("extension@"), now);
+  const extension = attachments.find(({ id }) => id.startsWith("extension@"));
+  // Windows calls the body so, but the specification lets it have any id, or none.
+  const body = attachments.find(({ id }) => id.startsWith("body@")) ?? attachments.find((part) => part !== extension);
+  return readEnvelope(envelope.content.toString(), body?.content ?? NO_BYTES, extension?.content, now);
 }

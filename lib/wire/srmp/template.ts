@@ -1,6 +1,10 @@
 /** Text that the parser would change, refuse, or read as more than text. */
 const NOT_VERBATIM = /[^\t\n -%'-\ufffd]|<[!?]|]]>/;
-const MAX_LENGTH = 8192;
+export const MAX_TEMPLATE_LENGTH = 8192;
+
+function isVerbatim(xml: string): boolean {
+  return xml.length <= MAX_TEMPLATE_LENGTH && !NOT_VERBATIM.test(xml);
+}
 
 interface Slot {
   /** The source since the slot before. */
@@ -18,7 +22,7 @@ export class Template {
   readonly #isUsable: boolean;
 
   constructor(private readonly xml: string) {
-    this.#isUsable = xml !== "" && xml.length <= MAX_LENGTH && !NOT_VERBATIM.test(xml);
+    this.#isUsable = xml !== "" && isVerbatim(xml);
   }
 
   /** Notes that the field's text has the source from `start` to `end`. */
@@ -30,7 +34,7 @@ export class Template {
 
   /** Gives the fields the text that they have in `other`. If its markup is different, returns false and spoils them. */
   fill(other: string): boolean {
-    if (!this.#isUsable || NOT_VERBATIM.test(other)) return false;
+    if (!this.#isUsable || !isVerbatim(other)) return false;
     for (const { field } of this.#slots) field.text = "";
     let at = 0;
     for (const { before, field } of this.#slots) {

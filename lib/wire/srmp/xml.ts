@@ -1,8 +1,8 @@
-import { SaxesParser, type SaxesTagNS } from "saxes";
+import { type SaxesAttributeNSIncomplete, SaxesParser, type SaxesTagNS } from "saxes";
 import { messageOf, printable } from "../../model/errors.js";
 import { limited, MalformedPacket } from "../packet.js";
 import { SUPPLEMENT_NAMESPACE } from "../supplement.js";
-import { Template } from "./template.js";
+import { MAX_TEMPLATE_LENGTH, Template } from "./template.js";
 
 export const SOAP = "http://schemas.xmlsoap.org/soap/envelope/";
 export const SRMP = "http://schemas.xmlsoap.org/srmp/";
@@ -13,6 +13,9 @@ export const MAX_ENVELOPE_LENGTH = 2 * 1024 * 1024;
 export const MAX_XML_DEPTH = 64;
 /** In the header entries that we read. */
 const MAX_FIELDS = 256;
+/** The parser makes a copy of the namespace's name for each attribute of an element. */
+const MAX_NAMESPACE_LENGTH = 1024;
+const MAX_ATTRIBUTES = 1024;
 
 const ENTRY_NAMESPACES = new Map<string, readonly string[]>([
   ["path", [ROUTING]],
@@ -53,14 +56,18 @@ class OutlineReader {
   #template = new Template("");
   /** For each open element, its field, or null if it is not one that we read. */
   readonly #open: (Field | null)[] = [];
-  readonly #sections: string[] = [];
+  /** The name of the envelope's open child, and of those before it. */
+  #section = "";
+  readonly #sections = new Set<string>();
   #entryNamespace = "";
   #fieldCount = 0;
+  #attributeCount = 0;
   /** Where the source text that is not yet in the outline begins. */
   #mark = 0;
 
   constructor() {
     this.#parser.on("doctype", () => this.#parser.fail("a DTD is not allowed"));
+    this.#parser.on("attribute", (attribute) => this.#checkAttribute(attribute));
     this.#parser.on("opentag", (tag) => this.#open.push(this.#enter(tag, this.#open.length + 1)));
     this.#parser.on("closetag", (tag) => this.#leave(tag, this.#open.length, this.#open.pop()));
     this.#parser.on("text", (text) => this.#append(text));
@@ -72,12 +79,19 @@ class OutlineReader {
     this.#xml = xml;
     this.#template = new Template(xml);
     this.#outline = emptyOutline();
-    this.#sections.length = this.#fieldCount = 0;
+    this.#sections.clear();
+    this.#fieldCount = 0;
     this.#parser.write(xml).close();
     return this.#outline;
   }
 
+  #checkAttribute({ prefix, value }: SaxesAttributeNSIncomplete): void {
+    if (++this.#attributeCount > MAX_ATTRIBUTES) this.#parser.fail(`an element has over ${MAX_ATTRIBUTES} attributes`);
+    if (prefix === "xmlns") limited(value, MAX_NAMESPACE_LENGTH, "a namespace's name");
+  }
+
   #enter(tag: SaxesTagNS, depth: number): Field | null {
+    this.#attributeCount = 0;
     if (depth > MAX_XML_DEPTH) this.#parser.fail(`elements are nested more than ${MAX_XML_DEPTH} deep`);
     if (depth > ENTRY_DEPTH) {
       const parent = this.#open[depth - 2];
@@ -89,15 +103,16 @@ class OutlineReader {
     if (depth === ENVELOPE_DEPTH) {
       if (name !== "Envelope") this.#parser.fail("the root is not a SOAP envelope");
     } else {
-      if (this.#sections.includes(name)) this.#parser.fail("a part of the envelope is repeated");
-      this.#sections.push(name === "Header" || name === "Body" ? name : "");
+      if (this.#sections.has(name)) this.#parser.fail("a part of the envelope is repeated");
+      if (name === "Header" || name === "Body") this.#sections.add(name);
+      this.#section = name;
       this.#mark = this.#parser.position;
     }
     return null;
   }
 
   #enterEntry(tag: SaxesTagNS): Field | null {
-    if (this.#sections.at(-1) !== "Header" || !ENTRY_NAMESPACES.get(tag.local)?.includes(tag.uri)) return null;
+    if (this.#section !== "Header" || !ENTRY_NAMESPACES.get(tag.local)?.includes(tag.uri)) return null;
     const { entries, signature } = this.#outline;
     const name = tag.local === "Stream" ? "stream" : tag.local;
     const repeated = name === "Signature" ? signature !== "" : entries.some((entry) => entry.name === name);
@@ -113,8 +128,8 @@ class OutlineReader {
       if (field.name === "Signature") this.#outline.signature = source;
     } else if (depth === SECTION_DEPTH && !tag.isSelfClosing) {
       const rest = this.#takeUntil(this.#tagStart());
-      if (this.#sections.at(-1) === "Header") this.#outline.otherHeaders += rest;
-      if (this.#sections.at(-1) === "Body") this.#outline.body = rest;
+      if (this.#section === "Header") this.#outline.otherHeaders += rest;
+      if (this.#section === "Body") this.#outline.body = rest;
     }
   }
 
@@ -128,7 +143,8 @@ class OutlineReader {
   #append(text: string): void {
     const field = this.#open[this.#open.length - 1];
     if (!field) return;
-    field.text += text;
+    // A slice keeps its whole source in memory, and names and dates end up in caches.
+    field.text += this.#xml.length > MAX_TEMPLATE_LENGTH ? structuredClone(text) : text;
     const end = this.#tagStart();
     this.#template.cut(field, end - text.length, end);
   }
