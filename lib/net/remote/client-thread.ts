@@ -7,6 +7,7 @@ import type { Call } from "./calls.js";
 import { fingerprintOf } from "./fingerprint.js";
 import {
   decodeDelivery,
+  MAX_BACKLOG,
   MAX_CALL_BYTES,
   PATH,
   type Reply,
@@ -72,8 +73,11 @@ async function logIn(destination: Destination, { host, port }: Address): Promise
 
 class Connection {
   readonly #pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  /** By id: pending calls that are held back, since the computer cuts off a client that is too far ahead. */
+  readonly #unsent = new Map<number, string>();
   readonly #computer: string;
   #lastId = 0;
+  #lastSent = 0;
 
   constructor(
     { ticket, silenceMs = SILENCE_MS }: Destination,
@@ -104,8 +108,17 @@ class Connection {
         );
       }
       this.#pending.set(this.#lastId, { resolve, reject });
-      this.peer.send(text);
+      this.#unsent.set(this.#lastId, text);
+      this.#sendMore();
     });
+  }
+
+  #sendMore(): void {
+    while (this.#unsent.size > 0 && this.#pending.size - this.#unsent.size < MAX_BACKLOG) {
+      const text = this.#unsent.get(++this.#lastSent);
+      if (text) this.peer.send(text);
+      this.#unsent.delete(this.#lastSent);
+    }
   }
 
   #settle([id, result, failure]: Reply): void {
@@ -116,6 +129,7 @@ class Connection {
         new MSMQError(failure.code ?? "MQ_ERROR", `On the computer ${this.#computer}: ${printable(failure.message)}`),
       );
     this.#pending.delete(id);
+    this.#sendMore();
   }
 
   #lose(cause: string): void {
@@ -124,6 +138,7 @@ class Connection {
     const error = new MSMQError(UNAVAILABLE, `The connection to the computer ${this.#computer} was lost: ${cause}.`);
     for (const pending of this.#pending.values()) pending.reject(error);
     this.#pending.clear();
+    this.#unsent.clear();
   }
 }
 

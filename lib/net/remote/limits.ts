@@ -8,6 +8,8 @@ export const REMOTE_LIMITS = {
   transactions: 4096,
   /** Messages that have been received but not committed, on all connections together. */
   claimedBytes: 256 * 1024 * 1024,
+  /** Reads that are fetching a message at one time, on all connections together. */
+  looks: 16,
   /** Replies that a client has yet to take, above which its calls wait. */
   pausingBytes: 1024 * 1024,
   /** The same on all connections together, above which the slowest client is cut off. */

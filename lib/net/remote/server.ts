@@ -9,6 +9,7 @@ import type { QueueManager } from "../../manager/manager.js";
 import { messageOf } from "../../model/errors.js";
 import { Connection } from "./connection.js";
 import { REMOTE_LIMITS, type RemoteLimits } from "./limits.js";
+import { Places } from "./pacing.js";
 import { MAX_CALL_BYTES, PATH, WORKGROUP_HEADER } from "./protocol.js";
 import { type Host, Session } from "./session.js";
 import { authenticate, callerFor, REMOTE_USERS, type RemoteUser, serverKey } from "./users.js";
@@ -19,6 +20,7 @@ export class RemoteServer {
   /** For the caller to bind. */
   readonly server: Server;
   readonly #host: Host;
+  readonly #places: Places;
   readonly #upgrader = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: MAX_CALL_BYTES });
   readonly #connections = new Map<Connection, RemoteUser>();
   readonly #loginTimers = new WeakMap<Socket, NodeJS.Timeout>();
@@ -30,7 +32,8 @@ export class RemoteServer {
     limits: Partial<RemoteLimits> = {},
   ) {
     this.#host = { manager, limits: { ...REMOTE_LIMITS, ...limits }, claimedBytes: 0 };
-    const { silenceMs } = this.#host.limits;
+    const { silenceMs, looks } = this.#host.limits;
+    this.#places = new Places(looks);
     const { privateKey, certificate } = serverKey(manager);
     this.server = createServer(
       {
@@ -75,7 +78,8 @@ export class RemoteServer {
         clearTimeout(this.#loginTimers.get(socket));
         const session = new Session(this.#host, callerFor(user, !manager.isDomain || WORKGROUP_HEADER in headers));
         const log = this.log.child({ user: user.name, peer: socket.remoteAddress });
-        const connection = new Connection({ peer, socket, session, limits, log, onCongestion: () => this.#shed() });
+        const parts = { peer, socket, session, limits, log, places: this.#places };
+        const connection = new Connection({ ...parts, onCongestion: () => this.#shed() });
         this.#connections.set(connection, user);
         peer.on("close", () => this.#connections.delete(connection));
         log.debug("a remote reader logged in");

@@ -2,7 +2,7 @@
 import { LocalAdministration } from "../../manager/administration.js";
 import type { QueueManager } from "../../manager/manager.js";
 import { openReader } from "../../manager/opening.js";
-import type { Delivery, QueueReader } from "../../manager/reading.js";
+import type { Reader } from "../../manager/reader.js";
 import type { QueueName } from "../../manager/resolver.js";
 import { Transaction } from "../../manager/transaction.js";
 import { cancelled } from "../../manager/waiting.js";
@@ -13,6 +13,7 @@ import { parsePathName, printPathName } from "../../model/path-name.js";
 import type { Caller } from "../../security/identity.js";
 import type { Call, CallOf, TransactionReference } from "./calls.js";
 import type { RemoteLimits } from "./limits.js";
+import { type Recipient, readPaced } from "./pacing.js";
 
 /** What all sessions share. */
 export interface Host {
@@ -34,9 +35,9 @@ function overLimit(cause: string): MSMQError {
 
 export class Session {
   readonly #administration: LocalAdministration;
-  readonly #handles = new Map<number, QueueReader>();
+  readonly #handles = new Map<number, Reader>();
   readonly #holds = new Map<number, Hold>();
-  readonly #reads = new Map<number, AbortController>();
+  readonly #reads = new Map<number, { readonly call: CallOf<"read">; readonly wait: AbortController }>();
 
   constructor(
     private readonly host: Host,
@@ -54,7 +55,7 @@ export class Session {
       case "abort":
         return this.#end(call.transaction)?.abort();
       case "cancel":
-        return this.#reads.get(call.read)?.abort(cancelled("The read was cancelled"));
+        return this.#reads.get(call.read)?.wait.abort(cancelled("The read was cancelled"));
       case "ping":
         return null;
       case "open":
@@ -64,11 +65,8 @@ export class Session {
       case "reset":
       case "purge":
         return this.#handle(call.handle)[call.method]();
-      case "close": {
-        const reader = this.#handle(call.handle);
-        this.#handles.delete(call.handle);
-        return reader.close();
-      }
+      case "close":
+        return this.#close(call.handle);
       case "queueStatus":
         return administration.queueStatus(this.#ownName({ form: call.form, text: call.name }, call.calledAs));
       case "command":
@@ -102,16 +100,32 @@ export class Session {
     if (this.#handles.has(handle)) throw new MSMQError("MQ_ERROR_INVALID_HANDLE", `The handle ${handle} is in use.`);
     if (access === MQ_SEND_ACCESS) throw new MSMQError("MQ_ERROR_UNSUPPORTED_ACCESS_MODE", "This port is for reading.");
     const own = this.#ownName({ form: "format", text: name }, calledAs);
-    this.#handles.set(handle, openReader(manager, own, access, shareMode, this.caller));
+    // Only this computer's own user is led on to other computers' queues.
+    this.#handles.set(handle, openReader(manager, own, access, shareMode, this.caller) as Reader);
   }
 
-  #handle(handle: number): QueueReader {
+  #close(handle: number): void {
+    const reader = this.#handle(handle);
+    this.#handles.delete(handle);
+    this.#endReads(
+      (call) => call.handle === handle,
+      () => cancelled("The queue was closed during the read"),
+    );
+    reader.close();
+  }
+
+  #endReads(which: (call: CallOf<"read">) => boolean, reason: () => MSMQError): void {
+    for (const { call, wait } of this.#reads.values()) if (which(call)) wait.abort(reason());
+  }
+
+  #handle(handle: number): Reader {
     const reader = this.#handles.get(handle);
     if (!reader) throw new MSMQError("MQ_ERROR_INVALID_HANDLE", `The handle ${handle} is not open.`);
     return reader;
   }
 
-  async read(call: CallOf<"read">): Promise<Delivery | null> {
+  /** False if the time runs out. */
+  async read(call: CallOf<"read">, recipient: Recipient): Promise<boolean> {
     const { reads } = this.host.limits;
     if (this.#reads.size >= reads) throw overLimit(`This connection has ${reads} reads waiting`);
     if (this.#reads.has(call.read)) throw new MSMQError("MQ_ERROR_INVALID_PARAMETER", `Read ${call.read} is waiting.`);
@@ -121,9 +135,10 @@ export class Session {
     const reader = this.#handle(call.handle);
     const request = { ...call, timeoutMs: call.timeoutMs ?? Number.POSITIVE_INFINITY };
     const wait = new AbortController();
-    this.#reads.set(call.read, wait);
+    const read = { store: this.host.manager.store, reader, request, signal: wait.signal, recipient };
+    this.#reads.set(call.read, { call, wait });
     try {
-      return await this.#within(call.transaction, (held) => reader.readAsync(request, held, wait.signal));
+      return await this.#within(call.transaction, (held) => readPaced(read, held));
     } finally {
       this.#reads.delete(call.read);
     }
@@ -134,8 +149,8 @@ export class Session {
     if (!reference) return work(null);
     const { host } = this;
     const { claimedBytes, transactions } = host.limits;
-    if (host.claimedBytes >= claimedBytes)
-      throw overLimit(`Remote transactions hold ${claimedBytes} bytes of messages`);
+    const tooMuch = () => overLimit(`Remote transactions hold ${claimedBytes} bytes of messages`);
+    if (host.claimedBytes >= claimedBytes) throw tooMuch();
     const hold = this.#holds.get(reference.id) ?? { transaction: new Transaction(reference.kind), bytes: 0, calls: 0 };
     if (!this.#holds.has(reference.id) && this.#holds.size >= transactions) {
       throw overLimit(`This connection has ${transactions} transactions open`);
@@ -150,6 +165,7 @@ export class Session {
         host.claimedBytes += hold.transaction.bytes - hold.bytes;
         hold.bytes = hold.transaction.bytes;
         if (hold.bytes === 0 && hold.calls === 0) this.#holds.delete(reference.id);
+        if (host.claimedBytes >= claimedBytes) this.#endReads(({ action }) => action !== "peek", tooMuch);
       }
     }
   }
@@ -165,8 +181,7 @@ export class Session {
   close(): void {
     const { chores } = this.host.manager;
     // Handles first, or this session's own waiting reads would take the messages again.
-    for (const reader of this.#handles.values()) chores.quietly(() => reader.close());
-    this.#handles.clear();
+    for (const handle of this.#handles.keys()) chores.quietly(() => this.#close(handle));
     for (const id of this.#holds.keys()) chores.quietly(() => this.#end(id)?.abort());
   }
 }

@@ -145,16 +145,42 @@ describe("the limits of remote reading", () => {
     await site.billing.logged(/did not take its replies/);
   });
 
-  it("cuts off a client whose waiting reads all find more than can be buffered", async () => {
+  it("answers many waiting peeks of a large message no faster than their client takes them", async () => {
     const site = await start({ limits: { unsentBytes: 12_000_000 } });
-    const peer = await rawClient(site);
-    peekOften(peer);
-    peer.send(JSON.stringify([99, { method: "ping" }]));
-    await once(peer, "message");
-    peer.pause();
+    const queue = site.open();
+    const peeks = Array.from({ length: 30 }, async () => (await queue.PeekAsync()).BodyLength);
+    queue.Reset();
     site.send({ Body: Buffer.alloc(4_000_000) });
+    expect(await Promise.all(peeks)).to.eql(Array(30).fill(4_000_000));
+  });
+
+  it("holds receives that are already waiting to the limit on claimed bytes", async () => {
+    const site = await start({ transactional: true, limits: { claimedBytes: 10 } });
+    const [queue, Transaction] = [site.open(), coordinated()];
+    const outcomes = Promise.allSettled([1, 2].map(() => queue.ReceiveAsync({ ReceiveTimeout: 5000, Transaction })));
+    queue.Reset();
+    site.put("a");
+    const told = (await outcomes).map(({ value, reason }) => value?.Label ?? reason?.code);
+    expect(told).to.have.members(["a", "MQ_ERROR_INSUFFICIENT_RESOURCES"]);
+  });
+
+  it("answers more calls at once than may wait to begin", async () => {
+    const site = await start();
+    site.send({ Body: Buffer.alloc(10_000) });
+    const queue = site.open();
+    const lengths = await Promise.all(Array.from({ length: 9000 }, async () => (await queue.PeekAsync()).BodyLength));
+    expect(new Set(lengths)).to.eql(new Set([10_000]));
+  });
+
+  it("cuts off the slowest client when all together have more replies to take than can be buffered", async () => {
+    const site = await start({ limits: { unsentBytes: 6_000_000 } });
+    site.send({ Body: Buffer.alloc(4_000_000) });
+    for (const peer of [await rawClient(site), await rawClient(site)]) {
+      peer.pause();
+      peekOften(peer);
+    }
     await site.billing.logged(/replies still to take/);
-    expect(site.open().Receive(NOW).BodyLength).to.equal(4_000_000);
+    expect(site.count).to.equal(1);
   });
 
   it("cuts off a client that does not log in, or sends too much or no call", async () => {

@@ -76,6 +76,22 @@ describe("reading another computer's queue", () => {
     expect(await site.drain(1)).to.eql(["b"]);
   });
 
+  it("has a waiting peek keep its cursor's place, and end on its time-out or on Close", async () => {
+    const site = await start();
+    site.put("a");
+    const queue = site.open();
+    queue.PeekCurrent(NOW);
+    const next = queue.PeekNextAsync();
+    queue.Peek(NOW);
+    site.put("b", "c");
+    expect((await next).Label).to.equal("b");
+    queue.Purge();
+    expect(await queue.PeekAsync({ ReceiveTimeout: 50 })).to.equal(null);
+    const ended = queue.PeekAsync().catch(({ code }) => code);
+    queue.Close();
+    expect(await ended).to.equal("MQ_ERROR_OPERATION_CANCELLED");
+  });
+
   it("fires Arrived", async () => {
     const site = await start();
     const event = new mq.MSMQEvent();
