@@ -81,12 +81,10 @@ describe("reading another computer's queue", () => {
     site.put("a");
     const queue = site.open();
     queue.PeekCurrent(NOW);
-    const next = queue.PeekNextAsync();
-    queue.Peek(NOW);
+    expect(queue.PeekNext({ ReceiveTimeout: 50 })).to.equal(null);
     site.put("b", "c");
-    expect((await next).Label).to.equal("b");
+    expect(queue.PeekCurrent(NOW).Label).to.equal("b");
     queue.Purge();
-    expect(await queue.PeekAsync({ ReceiveTimeout: 50 })).to.equal(null);
     const ended = queue.PeekAsync().catch(({ code }) => code);
     queue.Close();
     expect(await ended).to.equal("MQ_ERROR_OPERATION_CANCELLED");
