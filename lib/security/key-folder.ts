@@ -1,18 +1,8 @@
-import { createPrivateKey, type KeyObject, randomUUID } from "node:crypto";
-import {
-  closeSync,
-  fsyncSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { createPrivateKey, type KeyObject } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { MSMQError, messageOf } from "../model/errors.js";
+import { failedWith, savePrivately, syncNames } from "../platform/files.js";
 
 const FORMAT = 1;
 const HEADING = /^mqoa key file, format (\d+)\s/;
@@ -22,19 +12,6 @@ export interface KeyFile {
   readonly privateKey: KeyObject;
   /** DER. */
   readonly certificate: Buffer | null;
-}
-
-function failedWith(error: unknown, code: string): boolean {
-  return error instanceof Error && "code" in error && error.code === code;
-}
-
-function sync(path: string): void {
-  const descriptor = openSync(path, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 function encode({ privateKey, certificate }: KeyFile): string {
@@ -78,22 +55,23 @@ export class KeyFolder {
     try {
       const file = decode(readFileSync(path, "latin1"));
       // The process that made the file may not have synced its name yet, and nothing may rest on a key that can vanish.
-      this.syncNames();
+      syncNames(this.path);
       return file;
     } catch (error) {
       if (failedWith(error, "ENOENT")) return null;
       const reason = `The key file ${path} cannot be read: ${messageOf(error)}`;
-      throw new MSMQError("MQ_ERROR_CORRUPTED_SECURITY_DATA", reason, { cause: error });
+      // Not the code for a damaged message, or one that arrived now would be refused for good.
+      throw new MSMQError("MQ_ERROR_CANNOT_OPEN_CERT_STORE", reason, { cause: error });
     }
   }
 
   /** Does nothing if the file is there, so that of several racing processes one wins. */
   create(name: string, file: KeyFile): void {
-    this.write(name, file, linkSync);
+    this.write("create", name, file);
   }
 
   replace(name: string, file: KeyFile): void {
-    this.write(name, file, renameSync);
+    this.write("replace", name, file);
   }
 
   /** For a file that is not there just after `create`, such as a link that leads nowhere. */
@@ -102,33 +80,12 @@ export class KeyFolder {
     return new MSMQError("MQ_ERROR_CANNOT_CREATE_CERT_STORE", reason);
   }
 
-  private write(name: string, file: KeyFile, publish: (from: string, to: string) => void): void {
-    const draft = join(this.path, `.${randomUUID()}.tmp`);
+  private write(how: "create" | "replace", name: string, file: KeyFile): void {
     try {
-      mkdirSync(this.path, { recursive: true, mode: 0o700 });
-      try {
-        writeFileSync(draft, encode(file), { mode: 0o600, flag: "wx", flush: true });
-        publish(draft, join(this.path, name + SUFFIX));
-      } catch (error) {
-        if (!failedWith(error, "EEXIST")) throw error;
-      } finally {
-        rmSync(draft, { force: true });
-      }
-      this.syncNames();
+      savePrivately(how, this.path, name + SUFFIX, encode(file));
     } catch (error) {
       const reason = `A key cannot be saved in ${this.path} (the setting MQOA_KEYS): ${messageOf(error)}`;
       throw new MSMQError("MQ_ERROR_CANNOT_CREATE_CERT_STORE", reason, { cause: error });
-    }
-  }
-
-  private syncNames(): void {
-    for (const folder of [this.path, dirname(this.path)]) {
-      try {
-        sync(folder);
-      } catch (error) {
-        // A read-only mount has nothing to sync, and a folder that we may not list is not one that we made.
-        if (!["EINVAL", "EROFS", "EACCES"].some((code) => failedWith(error, code))) throw error;
-      }
     }
   }
 }

@@ -1,5 +1,5 @@
 import { createCipheriv, createPublicKey, publicEncrypt, randomBytes } from "node:crypto";
-import { existsSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { describe, it } from "mocha";
@@ -162,6 +162,18 @@ describe("private messages", () => {
     keys.push(getPublicKey());
     expect(bodies(queue)).to.deep.equal(["first", "second", "third"]);
     expect(new Set(keys.map((key) => key.toString("hex"))).size).to.equal(3);
+  });
+
+  it("a key file that cannot be read is no reason to refuse a message", () => {
+    const queue = createQueue("vault");
+    const sealed = { ...BY_APPLICATION, ...encryptBody(queue.FormatName, Buffer.from(SECRET)) };
+    const path = join(home.path, "keys", "exchange-000001.pem");
+    const key = readFileSync(path);
+    shutdown();
+    writeFileSync(path, "");
+    expectError(() => send(queue, sealed), "MQ_ERROR_CANNOT_OPEN_CERT_STORE", /exchange-000001.pem/);
+    writeFileSync(path, key);
+    expect(fate(queue, sealed).Body.toString()).to.equal(SECRET);
   });
 
   it("keys can be kept apart from the store, and Receive loses nothing while they are away", () => {

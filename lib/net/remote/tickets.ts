@@ -1,8 +1,9 @@
 // A ticket lets its holder log in to one computer, and know that it is that computer. Logins are the tickets held here.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { MSMQError, quote } from "../../model/errors.js";
+import { makePrivateFolder, savePrivately } from "../../platform/files.js";
 import type { Settings } from "../../platform/settings.js";
 import { withoutBrackets } from "../addresses.js";
 import { DEFAULT_PORT, SCHEME } from "./protocol.js";
@@ -86,11 +87,8 @@ export class Logins {
 
   /** Replaces the login to any computer of the same name. */
   save(ticket: Ticket): void {
-    const path = join(this.#folder, encodeURIComponent(ticket.computer) + SUFFIX);
-    const draft = `${path}.${process.pid}`;
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${printTicket(ticket)}\n`, { mode: 0o600, flush: true });
-    renameSync(draft, path);
+    makePrivateFolder(this.settings.keysFolder);
+    savePrivately("replace", this.#folder, encodeURIComponent(ticket.computer) + SUFFIX, `${printTicket(ticket)}\n`);
   }
 
   /** False if no login to the computer was saved. */

@@ -7,7 +7,7 @@ import { Folder, ignoring, type Segment } from "./folder.js";
 import { Among, Field, HEADER_BYTES, Kind, Result, SEEK_AFTER, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { join, type LocalStoreOptions, withLog } from "./open.js";
-import { exclusively, inChunks, survey } from "./recovery.js";
+import { exclusively, survey } from "./recovery.js";
 import type { Space } from "./space.js";
 import { Stage } from "./stage.js";
 import { Writer } from "./writer.js";
@@ -36,27 +36,29 @@ export function checkStore(folder: string, options: LocalStoreOptions = {}): Sto
   return withExisting(folder, options, (log, space) => {
     const { engine } = log;
     engine.pin();
-    let refusal: Error | undefined;
+    let isRefused = false;
     try {
       join(log, space);
       engine.freeze();
     } catch (error) {
       if (!hasCode(error, "MQ_ERROR_MESSAGE_STORAGE_FAILED")) throw error;
-      refusal = error;
+      isRefused = true;
     }
-    if (refusal && log.segments.length === 0) log.begin(log.folder.segments());
-    const damage = findGaps(log, refusal ? Infinity : log.applied).map(describeGap);
-    if (!refusal) {
+    if (!isRefused) {
+      // Entries first: the search for gaps reads past the tail, and spoils the mapping if a writer cuts the file there.
       const { whole, bad } = readEntries(log);
-      return { entries: whole, damage: [...damage, ...bad] };
+      const gaps = findGaps(log, engine.logStart(), log.applied);
+      return { entries: whole, damage: [...gaps.map(describeGap), ...bad] };
     }
+    if (log.segments.length === 0) log.begin(log.folder.segments());
+    const damage = findGaps(log).map(describeGap);
     return { entries: null, damage: damage.length > 0 ? damage : [missingStart(log)] };
   });
 }
 
 /**
  * Makes a damaged store usable again, keeping all that is whole, and reports what it gave up. Each damaged file is
- * first copied to a name that ends in ".damaged". Nobody else may have the store open.
+ * first copied, if there is room, to a name that ends in ".damaged". Nobody else may have the store open.
  */
 export function salvageStore(folder: string, options: LocalStoreOptions = {}): StoreReport {
   return withExisting(folder, options, (log, space) => {
@@ -68,7 +70,7 @@ export function salvageStore(folder: string, options: LocalStoreOptions = {}): S
       damage.push(missingStart(log));
       log.shared[Field.Synced] = 0;
     }
-    const gaps = findGaps(log, Infinity);
+    const gaps = findGaps(log);
     damage.push(...gaps.map(describeGap));
     keepCopies(log.folder, damage);
     // Reading resumes where the checkpoint ends, so a frame must begin there.
@@ -110,9 +112,9 @@ interface Gap {
   readonly to: number;
 }
 
-function findGaps(log: Log, tail: number): Gap[] {
+function findGaps(log: Log, logStart = 0, tail = Infinity): Gap[] {
   const { segments } = log;
-  const { gaps, synced } = survey(log, segments[0]?.base ?? 0);
+  const { gaps, synced } = survey(log, Math.max(logStart, segments[0]?.base ?? 0));
   const end = Math.min(tail, Math.max(synced, log.applied));
   return gaps.flatMap(([from, to]) =>
     segments.flatMap((segment, index) => {
@@ -155,10 +157,7 @@ function keepCopies(folder: Folder, damage: readonly Damage[]): void {
   for (const file of new Set(damage.map((each) => each.file))) {
     const copy = `${file}.damaged`;
     if (!logFiles.has(file) || existsSync(copy)) continue;
-    const copied = ignoring(["ENOSPC", "EDQUOT"], () => {
-      inChunks(0, folder.size(file), (offset, length) => folder.write(copy, offset, folder.read(file, offset, length)));
-    });
-    if (!copied) folder.remove(copy);
+    ignoring(["ENOSPC", "EDQUOT"], () => folder.copy(file, copy));
   }
 }
 

@@ -1,10 +1,6 @@
-import { createRequire } from "node:module";
 import { MSMQError, messageOf, quote } from "../../model/errors.js";
+import { fs, makePrivateFolder, syncFolderIfOurs, syncPath } from "../../platform/files.js";
 import { FORMAT_VERSION } from "./format.js";
-
-const require = createRequire(import.meta.url);
-// Importing node:fs as a module would load its streams and promises too, which every short script would pay for.
-const fs: typeof import("node:fs") = require("node:fs");
 
 export interface Segment {
   readonly path: string;
@@ -29,6 +25,7 @@ const UNFIT_FILE_SYSTEMS = new Map([
   [0x00c36400, "CephFS"],
   [0x5346414f, "AFS"],
   [0x6b414653, "AFS"],
+  [0x73757245, "Coda"],
   [0x0bd00bd0, "Lustre"],
   [0x01161970, "GFS2"],
   [0x7461636f, "OCFS2"],
@@ -51,7 +48,7 @@ export class Folder {
 
   /** Makes the folder if need be, and refuses one that cannot hold a store of this version. */
   prepare(): void {
-    fs.mkdirSync(this.path, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.path);
     const unfit = UNFIT_FILE_SYSTEMS.get(Number(BigInt.asUintN(32, fs.statfsSync(this.path, { bigint: true }).type)));
     if (unfit) {
       throw this.unavailable(
@@ -114,6 +111,13 @@ export class Folder {
     });
   }
 
+  /** Leaves a synced copy or, if it fails, none. */
+  copy(from: string, to: string): void {
+    this.#change("write", to, () => fs.copyFileSync(from, to));
+    this.syncFile(to);
+    this.sync();
+  }
+
   resize(path: string, size: number): void {
     this.#change("truncate", path, () => fs.truncateSync(path, size));
   }
@@ -123,19 +127,17 @@ export class Folder {
   }
 
   syncFile(path: string): void {
-    this.#change("sync", path, () => this.#using(path, "r", fs.fsyncSync));
+    this.#change("sync", path, () => syncPath(path));
   }
 
   sync(): void {
-    this.#change("syncFolder", this.path, () => this.#using(this.path, "r", fs.fsyncSync));
+    this.#change("syncFolder", this.path, () => syncPath(this.path));
   }
 
   /** Makes a new store's own name durable, with those of the folders that may have been made for it. */
   syncAncestors(): void {
     const parts = fs.realpathSync(this.path).split("/");
-    while (parts.pop()) {
-      ignoring(["EACCES", "EINVAL", "EROFS"], () => this.#using(`${parts.join("/")}/`, "r", fs.fsyncSync));
-    }
+    while (parts.pop()) syncFolderIfOurs(`${parts.join("/")}/`);
   }
 
   unavailable(reason: string, cause?: unknown): MSMQError {
@@ -205,7 +207,7 @@ function isSystemError(error: unknown): error is SystemError {
 /** The name of a failed system call's error, such as "ENOENT". */
 export function codeOf(error: unknown): string | undefined {
   if (!isSystemError(error)) return undefined;
-  const { constants }: typeof import("node:os") = require("node:os");
+  const { constants } = process.getBuiltinModule("node:os");
   return Object.entries(constants.errno).find(([, errno]) => errno === -error.errno)?.[0];
 }
 

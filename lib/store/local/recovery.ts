@@ -136,6 +136,6 @@ function rewriteUnsynced(log: Log): void {
   }
 }
 
-export function inChunks(from: number, to: number, visit: (offset: number, length: number) => void): void {
+function inChunks(from: number, to: number, visit: (offset: number, length: number) => void): void {
   for (let offset = from; offset < to; offset += CHUNK_BYTES) visit(offset, Math.min(CHUNK_BYTES, to - offset));
 }

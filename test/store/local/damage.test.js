@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "chai";
@@ -145,6 +147,27 @@ describe("a damaged local store", function () {
     truncateSync(file, offset);
     salvageStore(folder, OPTIONS);
     expect(tryToRead(folder)).to.eql(ids(0, 4));
+  });
+
+  it("is not what a check finds while another process begins new files", async () => {
+    const folder = memoryFolder();
+    const program = `
+      import { openLocalStore } from "${new URL("../../../dist/store/local/open.js", import.meta.url)}";
+      import { apply, put, takeFirst } from "${new URL("../contract/support.js", import.meta.url)}";
+      const store = openLocalStore(process.argv[1], { segmentBytes: 262_144 });
+      for (let sent = 0; ; sent++) {
+        apply(store, put(Buffer.alloc(100_000)));
+        if (sent === 50) console.log("going");
+        if (sent > 50) takeFirst(store, "remove");
+      }`;
+    const writer = spawn(process.execPath, ["--input-type=module", "-e", program, folder]);
+    try {
+      await once(writer.stdout, "data");
+      for (let round = 0; round < 200; round++) expect(checkStore(folder).damage).to.eql([]);
+    } finally {
+      writer.kill("SIGKILL");
+      await once(writer, "close");
+    }
   });
 
   it("does without a damaged checkpoint or control file", () => {

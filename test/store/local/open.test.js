@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs, { readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import fs, { chownSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { mock } from "node:test";
 import { expect } from "chai";
@@ -30,6 +30,14 @@ describe("opening the local store", () => {
     await Promise.all(owners.map((owner) => owner.kill()));
     expect(new Set(numbers).size).to.equal(places.length);
     expect(logFiles(folder)).to.have.length(1);
+  });
+
+  it("keeps root from making files that the store's owner could not read", function () {
+    if (process.geteuid() !== 0) this.skip();
+    const folder = freshFolder();
+    chownSync(folder, 4321, 4321);
+    expect(failure(UNAVAILABLE, () => openLocalStore(folder)).message).to.include("sudo -u '#4321'");
+    expect(readdirSync(folder)).to.eql([]);
   });
 
   it("refuses a newer format by name, and leaves it alone", () => {
