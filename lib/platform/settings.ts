@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { MSMQError, messageOf, quote } from "../model/errors.js";
 import { computerNameFault } from "../model/path-name.js";
+import { fs } from "./files.js";
 
 export interface Settings {
   readonly home: string;
@@ -19,10 +20,20 @@ export interface Settings {
   get(name: string): string | undefined;
 }
 
-// Importing node:fs would load its streams and promises too.
-const { existsSync, readFileSync } = process.getBuiltinModule("node:fs");
-
 const SETTINGS_FILE = "settings.env";
+
+/** All but MQOA_HOME, by which the file is found. */
+const SETTINGS_IN_FILE = [
+  "MQOA_COMPUTER_NAME",
+  "MQOA_CONSOLE_TOKEN",
+  "MQOA_DIRECTORY",
+  "MQOA_KEYS",
+  "MQOA_METRICS_TOKEN",
+  "MQOA_QUOTA",
+  "MQOA_REMOTE_TIMEOUT",
+  "MQOA_STORE",
+  "MQOA_TICKETS",
+];
 
 export function isPostgresUrl(text: string): boolean {
   return /^postgres(ql)?:\/\//i.test(text);
@@ -33,10 +44,10 @@ function badSetting(name: string, cause: string): MSMQError {
 }
 
 function readSettingsFile(path: string): Map<string, string> {
-  if (!existsSync(path)) return new Map();
+  if (!fs.existsSync(path)) return new Map();
   let text: string;
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    text = new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(path));
   } catch (error) {
     throw badSetting(`file ${path}`, `it must be readable, and saved as UTF-8 (${messageOf(error)})`);
   }
@@ -46,16 +57,30 @@ function readSettingsFile(path: string): Map<string, string> {
     if (line === "" || line.startsWith("#")) continue;
     // A line that is passed over could leave a program on the wrong store.
     const [name = "", value = ""] = Object.entries(parseEnv(line))[0] ?? [];
-    if (!/^MQOA_\w+$/i.test(name))
-      throw badSetting(`file ${path}`, `line ${index + 1} is not MQOA_NAME=value in UTF-8`);
+    const fault = (cause: string) => badSetting(`file ${path}`, `line ${index + 1} ${cause}`);
+    if (!/^MQOA_\w+$/i.test(name)) throw fault("is not MQOA_NAME=value in UTF-8");
+    if (!SETTINGS_IN_FILE.includes(name.toUpperCase()))
+      throw fault(`sets ${name}, and the file takes ${SETTINGS_IN_FILE.join(", ")}`);
+    // Node would cut a password short there, and a shell would not.
+    if (/^[^=]*=\s*([^\s"'`#][^#]*)?(?<!\s)#/.test(line)) throw fault("has # in its value. Put the value in quotes");
     settings.set(name.toUpperCase(), String(value));
   }
   return settings;
 }
 
+/** Only a shell expands ~ and $HOME. Taken as they stand, they would put the data where nobody meant it to be. */
+function folderSetting(name: string, value: string | undefined): string | undefined {
+  if (!value || !/^[~$]/.test(value)) return value || undefined;
+  throw badSetting(name, `${quote(value)} is not expanded. Give the whole path`);
+}
+
+/** As the XDG rules say, a relative XDG_DATA_HOME does not count. */
+function defaultHome({ XDG_DATA_HOME = "" }: NodeJS.ProcessEnv): string {
+  return join(isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : join(homedir(), ".local", "share"), "mqoa");
+}
+
 export function loadSettings(environment: NodeJS.ProcessEnv = process.env): Settings {
-  const dataFolder = environment.XDG_DATA_HOME || join(homedir(), ".local", "share");
-  const home = resolve(environment.MQOA_HOME || join(dataFolder, "mqoa"));
+  const home = resolve(folderSetting("MQOA_HOME", environment.MQOA_HOME) ?? defaultHome(environment));
   const file = readSettingsFile(join(home, SETTINGS_FILE));
   const get = (name: string): string | undefined => environment[name] || file.get(name) || undefined;
 
@@ -79,7 +104,7 @@ export function loadSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     computerName,
     directory: place("MQOA_DIRECTORY", ["local", "none"]),
     store: place("MQOA_STORE", ["local"]),
-    keysFolder: resolve(home, get("MQOA_KEYS") ?? "keys"),
+    keysFolder: resolve(home, folderSetting("MQOA_KEYS", get("MQOA_KEYS")) ?? "keys"),
     quotaBytes: quota === undefined ? Number.POSITIVE_INFINITY : Number(quota) * 1024,
     get,
   };

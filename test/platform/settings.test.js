@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { describe, it } from "mocha";
 import { MSMQApplication, shutdown } from "mqoa";
+import { loadSettings } from "../../dist/platform/settings.js";
 import { useFreshHome } from "../support/home.js";
 import { create, raises } from "../support/queues.js";
 
@@ -32,6 +33,8 @@ describe("settings", () => {
       CLEAN.replaceAll("=", " = "),
       CLEAN.replace("billing", '"billing"'),
       CLEAN.replaceAll("MQOA", "export MQOA"),
+      CLEAN.replace("billing", "billing # since May, rack#4"),
+      `${CLEAN}MQOA_CONSOLE_TOKEN="0123456789abcdef#more"`,
     );
     for (const content of saved) expect(withFile(content), JSON.stringify(content)).to.eql(["billing", false]);
   });
@@ -39,6 +42,9 @@ describe("settings", () => {
   it("refuses a file that it cannot be sure of", () => {
     raises(() => withFile(Buffer.from(`\ufeff${CLEAN}`, "utf16le")), "SERVICE_NOT_AVAILABLE", "UTF-8");
     raises(() => withFile(`${CLEAN}MQOA_STORE: local`), "SERVICE_NOT_AVAILABLE", "line 4");
+    raises(() => withFile("MQOA_STOR=postgres://h/d"), "SERVICE_NOT_AVAILABLE", "sets MQOA_STOR,");
+    raises(() => withFile("MQOA_HOME=/elsewhere"), "SERVICE_NOT_AVAILABLE", "sets MQOA_HOME,");
+    raises(() => withFile("MQOA_CONSOLE_TOKEN=0123456789abcdef#more"), "SERVICE_NOT_AVAILABLE", "in quotes");
   });
 
   it("puts the environment first", () => {
@@ -51,12 +57,18 @@ describe("settings", () => {
       MQOA_STORE: "postgre://u:secret@h/d",
       MQOA_DIRECTORY: "ad",
       MQOA_QUOTA: "1GB",
+      MQOA_KEYS: "~/keys",
       MQOA_COMPUTER_NAME: "a\\b",
     })) {
       process.env[name] = value;
       expect(raises(() => create(), "SERVICE_NOT_AVAILABLE", name).message).to.not.include("secret");
       delete process.env[name];
     }
+  });
+
+  it("finds the same home from any working folder", () => {
+    expect(loadSettings({ XDG_DATA_HOME: "data" }).home).to.equal(loadSettings({}).home);
+    raises(() => loadSettings({ MQOA_HOME: "$HOME/queues" }), "SERVICE_NOT_AVAILABLE", "not expanded");
   });
 
   it("makes the home in the user's data folder on first use, for that user alone", () => {
