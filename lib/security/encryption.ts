@@ -63,6 +63,14 @@ export class Session {
   }
 }
 
+/** What a session with this key sealed; null if it did not. */
+function open(key: Buffer, sealed: Buffer): Buffer | null {
+  const size = sealed.length - NONCE_BYTES - TAG_BYTES;
+  if (size < 0) return null;
+  const clear = Buffer.allocUnsafe(size);
+  return addon().decryptGcm(key, clear, sealed) ? clear : null;
+}
+
 /** Encrypts and decrypts bodies. RSA is slow, so both sides keep their session keys. */
 export class BodyCipher {
   // By destination. A process that both sends and transfers encrypts for one queue under two keys.
@@ -79,7 +87,9 @@ export class BodyCipher {
       session = new Session(clear.destination, publicKey);
       sessions.set(clear.destination, session);
     }
-    const extras = clear.extras === NO_EXTRAS ? session.extras : { ...clear.extras, ...session.extras };
+    // With the signature, anyone could confirm a guess at the body.
+    const signature = clear.extras.signature && { signature: session.seal(clear.extras.signature) };
+    const extras = clear.extras === NO_EXTRAS ? session.extras : { ...clear.extras, ...session.extras, ...signature };
     return { ...clear, body: session.seal(clear.body), encryptAlgorithm: MQMSG_CALG_AES_256, extras };
   }
 
@@ -90,10 +100,10 @@ export class BodyCipher {
       if (!secret.binding.equals(bindingTo(message.destination))) throw this.undecryptable();
       secret.boundTo = message.destination;
     }
-    const size = message.body.length - NONCE_BYTES - TAG_BYTES;
-    if (size < 0) throw this.undecryptable();
-    const body = Buffer.allocUnsafe(size);
-    if (!addon().decryptGcm(secret.key, body, message.body)) throw this.undecryptable();
+    const body = open(secret.key, message.body);
+    if (body === null) throw this.undecryptable();
+    // One that does not open is left for the verifier to judge.
+    extras.signature &&= open(secret.key, extras.signature) ?? extras.signature;
     return { ...message, body, encryptAlgorithm: MQMSG_CALG_AES_256, extras };
   }
 

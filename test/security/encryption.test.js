@@ -70,6 +70,15 @@ describe("private bodies", () => {
     expect(receiver.decrypt(message).body.toString()).to.equal("pay 100");
   });
 
+  it("hides the signature too, with which a guess at the body could be confirmed", () => {
+    const clear = fullMessage();
+    receiver.sign(clear, 1, "single", receiver.signingContext());
+    const message = sender.encrypt(clear, receiver.publicKey());
+    expect(message.extras.signature.includes(clear.extras.signature.subarray(1, 17))).to.equal(false);
+    expect(receiver.verify({ ...message, body: clear.body })).to.have.property("refusal");
+    expect(receiver.verify(receiver.decrypt(message, true))).to.eql({ authenticatedAs: 5 });
+  });
+
   it("refuses on arrival a captured body that is sent to another queue", () => {
     const message = sealed();
     receiver.decrypt({ ...message, destination: message.destination.toUpperCase() }, true);
@@ -142,7 +151,7 @@ describe("key files", () => {
       newProtector(keys).publicKey();
       const text = change(readFileSync(path, "latin1"));
       writeFileSync(path, text);
-      expectError(() => newProtector(keys).publicKey(), CORRUPTED, cause);
+      expectError(() => newProtector(keys).publicKey(), "MQ_ERROR_CANNOT_OPEN_CERT_STORE", cause);
       expect(readFileSync(path, "latin1")).to.equal(text);
     });
   }
