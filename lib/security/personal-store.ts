@@ -24,14 +24,17 @@ export class PersonalStore {
 
   /** The user's internal certificate. It is made and registered on first use, and renewed when it expires. */
   internal(sid: string): Credential {
-    const name = internalName(sid);
-    const known = this.loaded.get(name);
-    // Another process that replaces the certificate also unregisters it.
-    const isRegistered = known && this.registry.standing(known.certificate)?.users.includes(sid);
-    const current = isRegistered ? known : (this.load(name) ?? this.createInternal(sid));
-    if (!isRegistered) this.registry.registerIfNew(current.certificate, sid);
+    const known = this.knownInternal(sid);
+    const current = known ?? this.load(internalName(sid)) ?? this.createInternal(sid);
+    if (!known) this.registry.registerIfNew(current.certificate, sid);
     const expired = current.certificate.validTo < Date.now();
     return expired && !this.registry.standing(current.certificate)?.revoked ? this.renewInternal(sid) : current;
+  }
+
+  /** The one that was loaded, if it still counts. Another process that replaces it also unregisters it. */
+  private knownInternal(sid: string): Credential | null {
+    const known = this.loaded.get(internalName(sid));
+    return known && this.registry.standing(known.certificate)?.users.includes(sid) ? known : null;
   }
 
   /** Replaces the internal certificate and unregisters the old one, whose kind of key is the default. */
@@ -48,11 +51,15 @@ export class PersonalStore {
 
   /** AUTH-11: only a certificate that this user imported with its key, or the user's internal one. */
   holding(sid: string, certificate: Certificate): Credential {
-    const name = externalPrefix(sid) + certificate.fingerprint;
-    const credential = this.loaded.get(name) ?? this.load(name);
+    const { fingerprint } = certificate;
+    const name = externalPrefix(sid) + fingerprint;
+    const ifSame = (held: Credential | null) => (held?.certificate.fingerprint === fingerprint ? held : null);
+    const credential =
+      this.loaded.get(name) ??
+      ifSame(this.knownInternal(sid)) ??
+      this.load(name) ??
+      ifSame(this.load(internalName(sid)));
     if (credential) return credential;
-    const internal = this.load(internalName(sid));
-    if (internal?.certificate.fingerprint === certificate.fingerprint) return internal;
     throw invalidCertificate(
       `The certificate of "${certificate.subject}" is not in the personal store of ${sid}, in ${this.folder.path}. ` +
         "Add it, with its private key, by calling importCertificate.",
