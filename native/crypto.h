@@ -84,13 +84,14 @@ class LegacyScope {
   ~LegacyScope() { OSSL_LIB_CTX_set0_default(outer_); }
 
  private:
-  static OSSL_LIB_CTX* Make() {
-    OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
-    for (const char* name : {"default", "legacy"}) OSSL_PROVIDER_load(library, name);
-    return library;
-  }
   static OSSL_LIB_CTX* Library() {
-    static OSSL_LIB_CTX* const library = Make();
+    static OSSL_LIB_CTX* const library = [] {
+      OSSL_LIB_CTX* made = OSSL_LIB_CTX_new();
+      // Null would mean Node's own context.
+      if (!made) return made;
+      for (const char* name : {"default", "legacy"}) OSSL_PROVIDER_load(made, name);
+      return made;
+    }();
     return library;
   }
   OSSL_LIB_CTX* outer_ = OSSL_LIB_CTX_set0_default(Library());
@@ -106,9 +107,14 @@ inline Napi::Value ReadPkcs12(const Napi::CallbackInfo& info) {
   if (!archive) return info.Env().Null();
   EVP_PKEY* key = nullptr;
   X509* certificate = nullptr;
-  if (!PKCS12_parse(archive.get(), passphrase.c_str(), &key, &certificate, nullptr)) ThrowOpenSslError(info.Env());
+  STACK_OF(X509)* others = nullptr;
+  const bool parsed = PKCS12_parse(archive.get(), passphrase.c_str(), &key, &certificate, &others);
+  // In a file with no key, every certificate is among the others.
+  if (!certificate) certificate = sk_X509_shift(others);
+  sk_X509_pop_free(others, X509_free);
   Key ownedKey(key);
   Owned<X509, X509_free> ownedCertificate(certificate);
+  if (!parsed) ThrowOpenSslError(info.Env());
   Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free> pkcs8(key ? EVP_PKEY2PKCS8(key) : nullptr);
   ERR_clear_error();
   auto result = Napi::Object::New(info.Env());

@@ -45,6 +45,8 @@ class ChoreWorker : public Napi::AsyncWorker {
       if (!chores_->cancelled) chore_->Run();
     } catch (const os::Error& error) {
       failure_ = error;
+    } catch (const std::bad_alloc&) {
+      failure_ = os::Error{ENOMEM, "checkpoint", ""};
     }
     chore_.reset();
     chores_->pending--;
@@ -81,16 +83,16 @@ class Watcher {
   }
 
   void Stop() {
-    if (Join()) notify_.Release();
+    if (Join() && !closing_) notify_.Release();
   }
 
  private:
   void Run(uint32_t heard) {
     os::Word& bell = control_->shared->bell;
-    while (!stopping_) {
+    while (!stopping_ && !closing_) {
       os::Sleep(bell, heard, 1000);
       uint32_t rung = bell;
-      if (rung != heard && !stopping_) notify_.NonBlockingCall();
+      if (rung != heard && !stopping_) closing_ = notify_.NonBlockingCall() == napi_closing;
       heard = rung;
     }
   }
@@ -108,6 +110,8 @@ class Watcher {
   Napi::ThreadSafeFunction notify_;
   std::thread thread_;
   std::atomic<bool> stopping_{false};
+  // Node has said that the function must not be used again, not even to release it.
+  bool closing_ = false;
 };
 
 }  // namespace store

@@ -55,6 +55,12 @@ describe("certificate files", () => {
     expectOurs([pkcs12("", "")]);
   });
 
+  it("reads the certificate in a PKCS #12 file that has no key", () => {
+    const file = made("pkcs12 -export -nokeys -in certificate -passout pass:");
+    expect(readCertificate(file).der).to.eql(der);
+    expectOurs([file, pair.key]);
+  });
+
   it("names what is wrong", () => {
     const refuses = (files, cause, passphrase = "") =>
       expectError(() => readCredential(files, passphrase), INVALID, cause);
