@@ -159,6 +159,22 @@ function sqliteQueue(folder) {
   return { db, repeat, send: () => insert.run(BODY), receive: () => check(remove.get(), BODY.length) };
 }
 
+/** The disk's own limit: bodies alone, over blocks that are written already, which is the fastest that a sync gets. */
+async function bareSyncs(folder, syncs, bodiesEach) {
+  const bytes = Buffer.concat(Array(bodiesEach).fill(BODY));
+  const file = openSync(join(folder, "bare"), "w");
+  for (let page = 0; page < (syncs * bytes.length) / 4096; page++) writeSync(file, Buffer.alloc(4096));
+  fsyncSync(file);
+  const Send = await rate(syncs * bodiesEach, () => {
+    for (let i = 0; i < syncs; i++) {
+      writeSync(file, bytes, 0, bytes.length, i * bytes.length);
+      fdatasyncSync(file);
+    }
+  });
+  closeSync(file);
+  return { Send };
+}
+
 const SYNCED = 2000;
 const recoverable = await contest(
   {
@@ -169,17 +185,7 @@ const recoverable = await contest(
         Receive: await rate(SYNCED, () => receiveMany(reader, SYNCED, BODY.length)),
       };
     },
-    "write + fdatasync": async (folder) => {
-      // Over blocks that are written already, which is the fastest that a sync gets.
-      const file = openSync(join(folder, "bare"), "w");
-      for (let page = 0; page < (SYNCED * BODY.length) / 4096; page++) writeSync(file, Buffer.alloc(4096));
-      fsyncSync(file);
-      const Send = await rate(SYNCED, () => {
-        for (let i = 0; i < SYNCED; i++) fdatasyncSync(writeSync(file, BODY, 0, BODY.length, i * BODY.length) && file);
-      });
-      closeSync(file);
-      return { Send };
-    },
+    "write + fdatasync": (folder) => bareSyncs(folder, SYNCED, 1),
     "better-sqlite3": async (folder) => {
       const { db, repeat, send, receive } = sqliteQueue(folder);
       const result = {
@@ -228,6 +234,7 @@ const transactions = await contest({
     db.close();
     return result;
   },
+  "write + fdatasync": (folder) => bareSyncs(folder, BATCHES, 100),
 });
 rows(transactions, "%, in transactions of 100", { "better-sqlite3": { Send: 2, Receive: 2 } });
 
