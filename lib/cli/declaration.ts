@@ -1,5 +1,6 @@
 // The file that `mqoa apply` reads: YAML, or JSON. Keys ignore case, and one that is not known is an error.
 import { parse } from "yaml";
+import { rightsOf, sidOf } from "../com/tools/rights.js";
 import { messageOf, quote } from "../model/errors.js";
 import type { QueueProperties } from "../model/queue-properties.js";
 import type { SecurityChange } from "../security/descriptor.js";
@@ -7,7 +8,6 @@ import type { AccessEntry } from "../security/permissions.js";
 import { parseSddl } from "../security/sddl.js";
 import { withContext } from "./exit.js";
 import { QUEUE_SETTINGS, SETTING_KEYS } from "./queue-settings.js";
-import { rightsOf, sidOf } from "./rights.js";
 import { flag, type Parser } from "./values.js";
 
 interface Declared {

@@ -2,14 +2,19 @@
 import { createReadStream } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
-import { quote } from "../model/errors.js";
+import { messageOf, quote } from "../model/errors.js";
+import { systemReason } from "./exit.js";
 
 export function inputName(file: string): string {
   return file === "-" ? "Standard input" : `The file ${quote(file)}`;
 }
 
-export function chunksOf(file: string): AsyncIterable<Buffer> {
-  return file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 256 * 1024 });
+export async function* chunksOf(file: string): AsyncGenerator<Buffer> {
+  try {
+    yield* file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 256 * 1024 });
+  } catch (error) {
+    throw new Error(`${inputName(file)} cannot be read: ${systemReason(error) ?? messageOf(error)}.`);
+  }
 }
 
 export async function readBytes(file: string, maxBytes: number): Promise<Buffer> {

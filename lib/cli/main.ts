@@ -3,10 +3,10 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { messageOf, printable } from "../model/errors.js";
 import { registerTools } from "./commands/index.js";
+import { registerPeer } from "./commands/peer.js";
+import { registerRemote } from "./commands/remote.js";
 import { tellMisuse } from "./exit.js";
-import { registerPeer } from "./peer.js";
 import { registerPort } from "./port.js";
-import { registerRemote } from "./remote.js";
 import { registerRun } from "./run.js";
 import { registerServe } from "./serve.js";
 

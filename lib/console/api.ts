@@ -3,8 +3,9 @@ import * as v from "valibot";
 import { bodyFromData } from "../com/tools/body-text.js";
 import { browse, messageAt } from "../com/tools/browse.js";
 import { Job } from "../com/tools/handling.js";
+import { meaningOf } from "../com/tools/meanings.js";
 import type { MessageData } from "../com/tools/message-data.js";
-import { shortName, toolName } from "../com/tools/names.js";
+import { ownName, shortName, toolName } from "../com/tools/names.js";
 import { familiarNames } from "../com/tools/places.js";
 import { sendMessage } from "../com/tools/sending.js";
 import type { QueueManager } from "../manager/manager.js";
@@ -57,14 +58,19 @@ function call<Fields extends v.ObjectEntries, Result>(
   };
 }
 
-function cut(message: MessageData, length: number) {
+function reasonOf({ RefusalReason, MsgClassName = "" }: MessageData): string {
+  if (RefusalReason) return `${RefusalReason.charAt(0).toUpperCase()}${RefusalReason.slice(1)}.`;
+  return meaningOf(MsgClassName) ?? MsgClassName;
+}
+
+function shown(message: MessageData, bodyLength: number) {
   const whole = String(message.Body);
-  return { ...message, Body: whole.slice(0, length), isCut: whole.length > length };
+  return { ...message, Body: whole.slice(0, bodyLength), isCut: whole.length > bodyLength, reason: reasonOf(message) };
 }
 
 /** A private body is shown only when its message is opened. */
 function listed(message: MessageData, nameOf: (formatName: string) => string) {
-  const { Signature, SenderCertificate, SoapEnvelope, Extension, ...rest } = cut(
+  const { Signature, SenderCertificate, SoapEnvelope, Extension, ...rest } = shown(
     message,
     message.PrivLevel ? 0 : PREVIEW_LENGTH,
   );
@@ -133,9 +139,9 @@ export function createApi({ manager, census, history, health }: Sources) {
       },
     ),
     update: call({ queue, changes: PROPERTY_CHANGES }, ({ queue, changes }) => {
-      changing(queues.update(toolName(manager, queue), changes, caller));
+      changing(queues.update(ownName(manager, queue), changes, caller));
     }),
-    deleteQueue: call({ queue }, ({ queue }) => changing(queues.delete(toolName(manager, queue), caller))),
+    deleteQueue: call({ queue }, ({ queue }) => changing(queues.delete(ownName(manager, queue), caller))),
     command: call({ queue, command: v.picklist(["pause", "resume"]) }, ({ queue, command }) =>
       changing(manager.administration(".").command(toolName(manager, queue).text, command)),
     ),
@@ -153,7 +159,7 @@ export function createApi({ manager, census, history, health }: Sources) {
     }),
     message: call({ queue, lookupId }, ({ queue, lookupId }) => {
       const message = existing(queue, lookupId);
-      return { ...cut(message, SHOWN_BODY_LENGTH), signer: signerOf(message) };
+      return { ...shown(message, SHOWN_BODY_LENGTH), signer: signerOf(message) };
     }),
     /** The body's bytes, in base64. */
     body: call({ queue, lookupId }, ({ queue, lookupId }) => {

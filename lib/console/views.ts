@@ -1,15 +1,14 @@
 // What the console shows of queues.
-import { shortNameOf, toolName } from "../com/tools/names.js";
+import { ownName, shortNameOf, toolName } from "../com/tools/names.js";
 import type { QueueSummary } from "../com/tools/overview.js";
 import { placeOf } from "../com/tools/places.js";
 import { stateName } from "../com/tools/queue-data.js";
+import { nameOf, wordsFor } from "../com/tools/rights.js";
 import { isPrivate } from "../manager/definitions.js";
 import type { QueueManager } from "../manager/manager.js";
 import { journalOf } from "../manager/queue-ids.js";
 import { unsupportedName } from "../manager/resolver.js";
 import { hasCode } from "../model/errors.js";
-import { SID_ALIASES } from "../security/descriptor.js";
-import { describeRights } from "../security/permissions.js";
 import type { QueueId } from "../store/store.js";
 import type { History } from "./history.js";
 
@@ -84,14 +83,8 @@ export function queueView(manager: QueueManager, history: History, name: string)
   };
 }
 
-const WELL_KNOWN = new Map(
-  Object.entries({ WD: "Everyone", AN: "Anonymous", AU: "Authenticated Users", BA: "Administrators" }).map(
-    ([alias, name]) => [SID_ALIASES.get(alias), name],
-  ),
-);
-
 export function queueSettings(manager: QueueManager, text: string) {
-  const name = toolName(manager, text);
+  const name = ownName(manager, text);
   const described = manager.queues.describe(name, manager.caller);
   if (!described) throw unsupportedName(text, "given settings", "it is a system queue");
   const { owner, entries } = manager.queues.security(name, manager.caller);
@@ -100,11 +93,11 @@ export function queueSettings(manager: QueueManager, text: string) {
     properties,
     createdAt,
     modifiedAt,
-    owner,
+    owner: nameOf(owner),
     permissions: entries.map(({ type, sid, rights }) => ({
       type,
-      who: WELL_KNOWN.get(sid) ?? sid,
-      rights: describeRights(rights),
+      who: nameOf(sid),
+      rights: wordsFor(rights).join(", "),
     })),
   };
 }

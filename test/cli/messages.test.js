@@ -65,6 +65,11 @@ describe("mqoa send", () => {
     expect(contents(queue).map(({ Body }) => Body)).to.deep.equal(["café", "café", "café", input]);
   });
 
+  it("refuses a number that JSON has rounded", () => {
+    create();
+    fails("send q --json-lines", 1, "lost digits", { input: '{"Body":12345678901234567891}' });
+  });
+
   it("refuses a body over the limit", () => {
     create();
     fails("send q --bytes", 1, "limit", { input: Buffer.alloc(5 * 2 ** 20) });

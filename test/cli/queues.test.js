@@ -115,6 +115,39 @@ describe("the commands for queues", () => {
     expect(json(`show outgoing:${name}`)[0]).to.include({ StateName: "nonactive", MessageCount: 0 });
   });
 
+  it("makes no outgoing queue of a mistyped name", () => {
+    for (const command of ["peek", "tail", "search", "purge --yes"]) fails(`${command} outgoing://biling/orders`, 3);
+    expect(json("outgoing list")).to.deep.equal([]);
+  });
+
+  it("lists a queue by any of its names", () => {
+    const { FormatName } = create("orders");
+    create("other");
+    for (const name of ["private/orders", ".\\private$\\Orders", FormatName, "rder"])
+      expect(json(["list", name]).map(({ Name }) => Name)).to.deep.equal(["orders"]);
+  });
+
+  it("shows the age of a queue's oldest message, in a subqueue too", () => {
+    const queue = create();
+    const now = Date.now;
+    Date.now = () => now() - 1_000_000;
+    try {
+      send(queue, "old");
+    } finally {
+      Date.now = now;
+    }
+    ok("move q q+aside --all");
+    send(queue, "new");
+    for (const command of ["show q", "show q+aside", "list q"])
+      expect(json(command)[0].OldestAge).to.be.within(1000, 1100);
+  });
+
+  it("names a file that cannot be read", () => {
+    create();
+    for (const command of ["send q -f", "send q --lines -f", "apply", "import", "peer add", "remote login"])
+      fails(`${command} absent.txt`, 1, ['"absent.txt"', "cannot be read: no such file or directory."]);
+  });
+
   it("grants, denies and revokes rights", () => {
     const queue = create();
     ok("permissions revoke q anonymous");

@@ -1,11 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import { currentManager } from "../../com/home.js";
 import * as security from "../../com/security.js";
+import { nameOf, sidOf } from "../../com/tools/rights.js";
 import { quote } from "../../model/errors.js";
 import type { Common } from "../commands/define.js";
 import { readBytes, readText } from "../input.js";
-import { printRows, say, write } from "../output.js";
-import { nameOf, sidOf } from "../rights.js";
+import { say, write } from "../output.js";
+import { printRows } from "../table.js";
 import { confirm } from "../terminal.js";
 
 const LARGEST_FILE = 1024 * 1024;

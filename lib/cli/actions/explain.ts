@@ -1,7 +1,7 @@
+import { meaningOf } from "../../com/tools/meanings.js";
 import { COMERROR, MQERROR, MQMSGCLASS, MQWARNING } from "../../model/constants.js";
 import { quote } from "../../model/errors.js";
 import type { Common } from "../commands/define.js";
-import { MEANINGS } from "../meanings.js";
 import { printProperties } from "../output.js";
 
 // Codes of Windows itself that turn up in the logs of programs that use MSMQ.
@@ -38,7 +38,7 @@ export function explain(given: string, options: Common): Promise<void> {
     for (const [Name, value] of Object.entries(names)) {
       if (typeof value !== "number" || !(numbers.includes(value | 0) || Name === code.toUpperCase())) continue;
       const Hex = `0x${(value >>> 0).toString(16).toUpperCase().padStart(4, "0")}`;
-      const Meaning = MEANINGS[Name as keyof typeof MEANINGS];
+      const Meaning = meaningOf(Name);
       return printProperties(options, { Name, Kind, Number: value | 0, Hex, ...(Meaning && { Meaning }) });
     }
   }

@@ -8,7 +8,7 @@ import { EXIT, tell } from "../exit.js";
 import { counted, say } from "../output.js";
 import { type FilterOptions, filterOf } from "../selection.js";
 import { confirm, withAccount, withProgress } from "../terminal.js";
-import { listMessages, MESSAGE_COLUMNS } from "./reading.js";
+import { listMessages, MESSAGE_COLUMNS } from "./search.js";
 
 interface Options extends FilterOptions, SendOptions {
   readonly all?: boolean;

@@ -4,13 +4,14 @@ import { currentManager } from "../../com/home.js";
 import { oldestAge } from "../../com/tools/age.js";
 import { isOutgoingName, shortName, toolName } from "../../com/tools/names.js";
 import { type Depth, overview, type QueueSummary } from "../../com/tools/overview.js";
-import { placeOf } from "../../com/tools/places.js";
+import { familiarNames, placeOf } from "../../com/tools/places.js";
 import { queueData, statusData } from "../../com/tools/queue-data.js";
 import { XACT_STATUS } from "../../model/constants.js";
 import { hasCode } from "../../model/errors.js";
 import { parsePathName } from "../../model/path-name.js";
 import type { Common } from "../commands/define.js";
-import { type Columns, printProperties, printRows } from "../output.js";
+import { printProperties } from "../output.js";
+import { type Columns, printRows } from "../table.js";
 
 const UNITS = [
   ["d", 86_400],
@@ -76,8 +77,10 @@ function remoteQueues(computer: string, pattern: string): Row[] {
 export async function list(pattern: string | undefined, options: Common): Promise<void> {
   const [, computer, rest = ""] = /^\/\/([^/]+)\/?(.*)$/s.exec(pattern ?? "") ?? [];
   if (computer) return print(remoteQueues(computer, rest.toLowerCase()), options);
-  const wanted = pattern?.toLowerCase() ?? "";
-  await print(await overview(currentManager(), (name) => matches(name.toLowerCase(), wanted)), options);
+  const manager = currentManager();
+  // A queue's other spellings find it too.
+  const wanted = pattern ? familiarNames(manager)(pattern).toLowerCase() : "";
+  await print(await overview(manager, (name) => matches(name.toLowerCase(), wanted)), options);
 }
 
 export async function listOutgoing(options: Common): Promise<void> {

@@ -1,11 +1,12 @@
 import { currentManager } from "../../com/home.js";
+import { ownName } from "../../com/tools/names.js";
+import { nameOf, rightsOf, sidOf, wordsFor } from "../../com/tools/rights.js";
 import { checkSecurityChange, type SecurityChange } from "../../security/descriptor.js";
 import { type AccessEntry, MQSEC_QUEUE_GENERIC_ALL, type SecurityDescriptor } from "../../security/permissions.js";
 import { parseSddl, toSddl } from "../../security/sddl.js";
 import type { Common } from "../commands/define.js";
-import { jsonLines, table, write } from "../output.js";
-import { nameOf, rightsOf, sidOf, wordsFor } from "../rights.js";
-import { ownName } from "./queues.js";
+import { jsonLines, write } from "../output.js";
+import { table } from "../table.js";
 
 async function print(security: SecurityDescriptor, { json }: Common): Promise<void> {
   const Entries = security.entries.map(({ type, sid, rights }) => ({

@@ -1,9 +1,8 @@
-// create, update, delete, purge, and the commands for outgoing queues.
+// create, update, delete and purge.
 import { currentManager } from "../../com/home.js";
-import { isOutgoingName, toolName } from "../../com/tools/names.js";
+import { ownName } from "../../com/tools/names.js";
 import { OpenQueue } from "../../com/tools/open-queue.js";
 import { settingsData } from "../../com/tools/queue-data.js";
-import type { OutgoingCommand } from "../../manager/administration.js";
 import { familyOf } from "../../manager/definitions.js";
 import { deleteList } from "../../manager/lists.js";
 import type { QueueManager } from "../../manager/manager.js";
@@ -20,16 +19,8 @@ import { confirm } from "../terminal.js";
 
 type SettingOptions = Common & Partial<QueueProperties>;
 
-/** The name of a queue itself. An outgoing queue's name must not be taken for its destination's. */
-export function ownName(manager: QueueManager, text: string): QueueName {
-  if (!isOutgoingName(text)) return toolName(manager, text);
-  throw new MSMQError(
-    "MQ_ERROR_UNSUPPORTED_FORMATNAME_OPERATION",
-    `${quote(text)} is an outgoing queue, which has no settings.`,
-  );
-}
-
 export function pathToCreate(manager: QueueManager, text: string): string {
+  if (/^list\//i.test(text)) throw illegalPathName(text, 'a list is declared under Lists, for "mqoa apply"');
   const name = ownName(manager, text);
   if (name.form === "path") return name.text;
   const element = parseFormatName(name.text);
@@ -112,16 +103,3 @@ export async function purge(name: string, options: Common): Promise<void> {
   queue.close();
   await say(options, { Name: name, Purged: true }, `Purged ${name}.`);
 }
-
-function commandOutgoing(command: OutgoingCommand, done: string) {
-  return (name: string, options: Common): Promise<void> => {
-    const manager = currentManager();
-    const { formatName } = manager.routes.outgoingFor(toolName(manager, name));
-    manager.administration(".").command(formatName, command);
-    return say(options, { FormatName: formatName, Command: command }, `${done} ${formatName}.`);
-  };
-}
-
-export const pause = commandOutgoing("pause", "Paused");
-export const resume = commandOutgoing("resume", "Resumed");
-export const retry = commandOutgoing("resend", "Asked the service to send again to");

@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { currentManager } from "../../com/home.js";
 import { type MessageFields, Outbox, sendMessage } from "../../com/tools/sending.js";
 import {
@@ -9,7 +10,7 @@ import {
 import { messageOf } from "../../model/errors.js";
 import { MAX_MESSAGE_BYTES } from "../../model/message.js";
 import type { Common } from "../commands/define.js";
-import { withContext } from "../exit.js";
+import { tell, withContext } from "../exit.js";
 import { counted, jsonLines, say, write } from "../output.js";
 import { withAccount, withProgress } from "../terminal.js";
 
@@ -111,6 +112,8 @@ async function sendLines(name: string, options: Options): Promise<void> {
 }
 
 export async function send(name: string, options: Options): Promise<void> {
+  const isTyped = options.body === undefined && (options.file ?? "-") === "-" && isatty(0);
+  if (isTyped) tell("Reading from the keyboard, up to Ctrl-D. --body and --file are the other ways.");
   if (options.lines || options.jsonLines) return sendLines(name, options);
   const fields = { ...fieldsOf(options), Body: await bodyOf(options) };
   const Id = sendMessage(currentManager(), name, fields, options.transactional);

@@ -65,7 +65,7 @@ export async function importFile(file: string, options: Common): Promise<void> {
       : `Imported ${contents(summary)}.`;
     await say(options, { ...summary, Imported: !isRepeat }, sentence);
   } catch (error) {
-    throw withContext(error, (cause) => `${inputName(file)} was not imported. ${cause}`);
+    throw withContext(error, (cause) => `${inputName(file)} was not imported. ${cause.replace(inputName(file), "It")}`);
   } finally {
     store.close();
   }

@@ -7,7 +7,7 @@ import type { Key } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import type { FormOptions } from "../message-forms.js";
 import { stopSignal } from "../terminal.js";
-import { printPeeked } from "./reading.js";
+import { printPeeked } from "./peek.js";
 
 const REMOTE_POLL_MS = 500;
 

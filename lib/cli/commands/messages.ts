@@ -2,7 +2,6 @@ import { type Command, Option } from "commander";
 import { count, duration, long, messageId, oneOf, timer, wholeNumber } from "../values.js";
 import { command, lazily, YES } from "./define.js";
 
-const reading = () => import("../actions/reading.js");
 const handling = () => import("../actions/handling.js");
 
 const ACKS = { none: 0, "pos-arrival": 1, "pos-receive": 2, "neg-arrival": 4, "full-reach-queue": 5, "neg-receive": 8 };
@@ -106,12 +105,12 @@ export function registerMessages(program: Command): void {
     ),
   )
     .addOption(new Option("-f, --follow", "keep waiting for more").conflicts(["timeout", "lookupId"]))
-    .action(lazily(reading, "receive"));
+    .action(lazily(() => import("../actions/receive.js"), "receive"));
   withAmounts(command(program, "peek <queue>", "print messages, and leave them", "mqoa peek orders -n 5")).action(
-    lazily(reading, "peek"),
+    lazily(() => import("../actions/peek.js"), "peek"),
   );
   withForms(command(program, "tail <queue>", "print the messages that arrived last", "mqoa tail orders+journal -f"))
-    .option("-n, --count <number>", "this many", wholeNumber(0, 10_000), 10)
+    .option("-n, --count <number>", "this many", wholeNumber(0, 2 ** 32), 10)
     .option("-f, --follow", "go on printing those that arrive")
     .action(lazily(() => import("../actions/tail.js"), "tail"));
   withFilters(
@@ -121,7 +120,7 @@ export function registerMessages(program: Command): void {
       "list the messages that have the text in their label or body",
       "mqoa search orders acme",
     ),
-  ).action(lazily(reading, "search"));
+  ).action(lazily(() => import("../actions/search.js"), "search"));
 
   const copy = command(
     program,

@@ -4,6 +4,7 @@ import type { Parser } from "../values.js";
 import { command, lazily, YES } from "./define.js";
 
 const queues = () => import("../actions/queues.js");
+const transfer = () => import("../actions/outgoing.js");
 const listing = () => import("../actions/listing.js");
 
 function withSettings(target: Command, canTurnOff: boolean): Command {
@@ -62,15 +63,15 @@ export function registerQueues(program: Command): void {
     .addHelpText("after", "\nExample:\n  mqoa outgoing pause //billing/invoices");
   command(outgoing, "list", "list the outgoing queues", "mqoa outgoing list").action(lazily(listing, "listOutgoing"));
   command(outgoing, "pause <destination>", "hold its messages back", "mqoa outgoing pause //billing/invoices").action(
-    lazily(queues, "pause"),
+    lazily(transfer, "pause"),
   );
   command(outgoing, "resume <destination>", "let them go again", "mqoa outgoing resume //billing/invoices").action(
-    lazily(queues, "resume"),
+    lazily(transfer, "resume"),
   );
   command(
     outgoing,
     "retry <destination>",
     "send its unacknowledged transactional messages again now",
     "mqoa outgoing retry //billing/invoices",
-  ).action(lazily(queues, "retry"));
+  ).action(lazily(transfer, "retry"));
 }

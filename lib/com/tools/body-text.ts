@@ -60,6 +60,9 @@ export function bodyFromData(body: unknown, encoding: BodyEncoding | undefined, 
     const bytes = encoding === "hex" ? fromHex(body, "Body") : Buffer.from(body, isWide ? "utf16le" : "utf8");
     return { bodyType: type ?? (isWide ? VARENUM.VT_BSTR : VARENUM.VT_BYTE_ARRAY), body: bytes };
   }
+  if (type === undefined && Number.isInteger(body) && !Number.isSafeInteger(body)) {
+    throw new MSMQError("E_INVALIDARG", `Body is the number ${body}, which may have lost digits. Put it in quotes.`);
+  }
   if (type === undefined) return encodeBody(body);
   const value = type === VARENUM.VT_DATE && typeof body === "string" ? new Date(body) : body;
   return encodeBody(new Variant(type, value as Variant["value"]));

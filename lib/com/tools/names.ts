@@ -3,6 +3,7 @@ import { isPrivate, type QueueDefinition } from "../../manager/definitions.js";
 import { findList } from "../../manager/lists.js";
 import type { QueueManager } from "../../manager/manager.js";
 import { type QueueName, queueName } from "../../manager/resolver.js";
+import { MSMQError, quote } from "../../model/errors.js";
 import { printFormatName } from "../../model/format-name.js";
 import { illegalPathName, readPathName } from "../../model/path-name.js";
 
@@ -39,6 +40,15 @@ export function toolName(manager: QueueManager, given: string): QueueName {
     default:
       return fromPath(manager, `${computer}\\private$\\${name}`);
   }
+}
+
+/** The name of a queue itself. An outgoing queue's name must not be taken for its destination's. */
+export function ownName(manager: QueueManager, text: string): QueueName {
+  if (!isOutgoingName(text)) return toolName(manager, text);
+  throw new MSMQError(
+    "MQ_ERROR_UNSUPPORTED_FORMATNAME_OPERATION",
+    `${quote(text)} is an outgoing queue, which has no settings.`,
+  );
 }
 
 /** MSMQ has no path name for a journal, a subqueue or another computer's private queue: those get a direct name. */

@@ -9,6 +9,7 @@ import { MQ_ADMIN_ACCESS, MQ_DENY_NONE, MQ_PEEK_ACCESS, MQ_RECEIVE_ACCESS } from
 import { MSMQError } from "../../model/errors.js";
 import { AFTER_LAST, type Entry, type Key, LIST_BYTES, type Seek } from "../../store/store.js";
 import { isOutgoingName, toolName } from "./names.js";
+import { placeOf } from "./places.js";
 
 export class OpenQueue {
   readonly reader: QueueReader;
@@ -20,6 +21,8 @@ export class OpenQueue {
     readonly name: string,
     access: "peek" | "receive",
   ) {
+    // Opening would make the outgoing queue, for good, however its name was mistyped.
+    if (isOutgoingName(name)) placeOf(manager, name);
     const mode =
       (access === "peek" ? MQ_PEEK_ACCESS : MQ_RECEIVE_ACCESS) | (isOutgoingName(name) ? MQ_ADMIN_ACCESS : 0);
     this.reader = openReader(manager, toolName(manager, name), mode, MQ_DENY_NONE, manager.caller);

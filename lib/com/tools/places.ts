@@ -21,7 +21,8 @@ export function placeOf(manager: QueueManager, text: string): Place | null {
   const { resolver, store } = manager;
   const name = toolName(manager, text);
   if (isOutgoingName(text)) {
-    const queue = OUTGOING.get(store, name.text.toLowerCase());
+    const named = (formatName = "") => OUTGOING.get(store, formatName.toLowerCase());
+    const queue = named(name.text) ?? named(manager.administration(".").queueStatus(name)?.formatName);
     if (!queue) throw resolver.notFound(text);
     return { ids: [queue.id], definition: null };
   }

@@ -35,33 +35,6 @@ export function time(when: string | number): string {
   return new Date(when).toLocaleString("sv-SE");
 }
 
-const REASONS: Readonly<Record<string, string>> = {
-  RECEIVE_TIMEOUT: "It was not received in time",
-  RECEIVE_TIMEOUT_AT_SENDER: "No word of its receipt came in time",
-  REACH_QUEUE_TIMEOUT: "It did not reach its queue in time",
-  BAD_DST_Q: "There is no such queue",
-  Q_DELETED: "Its queue was deleted",
-  Q_PURGED: "Its queue was purged",
-  PURGED: "Its outgoing queue was purged",
-  Q_EXCEED_QUOTA: "Its queue was full",
-  ACCESS_DENIED: "The sender may not send to its queue",
-  BAD_SIGNATURE: "Its signature was missing or not valid",
-  BAD_ENCRYPTION: "Its privacy did not suit its queue, or it could not be decrypted",
-  NOT_TRANSACTIONAL_Q: "It was sent in a transaction to a queue that takes none",
-  NOT_TRANSACTIONAL_MSG: "It was sent to a transactional queue with no transaction",
-};
-
-export function reason({
-  RefusalReason,
-  MsgClassName = "",
-}: {
-  RefusalReason?: string;
-  MsgClassName?: string;
-}): string {
-  if (RefusalReason) return RefusalReason.charAt(0).toUpperCase() + RefusalReason.slice(1);
-  return REASONS[MsgClassName.replace("MQMSG_CLASS_NACK_", "")] ?? MsgClassName;
-}
-
 const STATES: Readonly<Record<string, string>> = { onhold: "paused", nonactive: "idle", needvalidate: "connecting" };
 
 export function state(name: string): string {

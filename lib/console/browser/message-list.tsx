@@ -81,7 +81,7 @@ function Cells({ message, link, showsReasons }: { message: Listed; link: string;
       </td>
       {showsReasons ? (
         <td class="main wraps">
-          {format.reason(message)}
+          {message.reason}
           <div class="faint">For {message.destination}</div>
         </td>
       ) : (

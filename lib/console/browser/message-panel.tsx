@@ -41,7 +41,7 @@ function Protection({ message }: { message: Message }) {
 }
 
 function Properties({ message }: { message: Message }) {
-  const { Label, Body, BodyEncoding, isCut, signer, RefusalReason, ...properties } = message;
+  const { Label, Body, BodyEncoding, isCut, signer, reason, RefusalReason, ...properties } = message;
   return (
     <dl class="properties">
       {Object.entries(properties).map(([name, value]) => {
@@ -97,7 +97,7 @@ export function MessagePanel({ queue, lookupId, start, onClose }: Props) {
       {message && (
         <>
           <Protection message={message} />
-          {message.MsgClassName?.includes("NACK") && <p class="reason">{format.reason(message)}</p>}
+          {message.MsgClassName?.includes("NACK") && <p class="reason">{message.reason}</p>}
           <div class="inline">
             <JobButtons start={(action) => start({ action, selection: { lookupIds: [lookupId] } })} />
           </div>

@@ -1,8 +1,8 @@
 // What the codes that people meet most often mean.
-import type { MQMSGCLASS } from "../model/constants.js";
-import type { ErrorCode } from "../model/errors.js";
+import type { MQMSGCLASS } from "../../model/constants.js";
+import type { ErrorCode } from "../../model/errors.js";
 
-export const MEANINGS: Readonly<Partial<Record<ErrorCode | keyof typeof MQMSGCLASS, string>>> = {
+const MEANINGS: Readonly<Partial<Record<ErrorCode | keyof typeof MQMSGCLASS, string>>> = {
   MQ_ERROR_QUEUE_NOT_FOUND: "There is no such queue. Check MQOA_HOME: each account has its own queues.",
   MQ_ERROR_QUEUE_NOT_ACTIVE: "MSMQManagement sees only queues that are open or hold messages.",
   MQ_ERROR_QUEUE_EXISTS: "A queue with this path name is there already.",
@@ -51,3 +51,7 @@ export const MEANINGS: Readonly<Partial<Record<ErrorCode | keyof typeof MQMSGCLA
   MQMSG_CLASS_NACK_RECEIVE_TIMEOUT_AT_SENDER: "The sending computer never heard that the message was received.",
   MQMSG_CLASS_NACK_RECEIVE_REJECTED: "The receiver rejected the message.",
 };
+
+export function meaningOf(name: string): string | undefined {
+  return MEANINGS[name as keyof typeof MEANINGS];
+}

@@ -1,12 +1,14 @@
-import { buffer } from "node:stream/consumers";
-import { currentManager } from "../com/home.js";
-import { toolName } from "../com/tools/names.js";
-import { printable, quote } from "../model/errors.js";
-import { RemoteClient } from "../net/remote/client.js";
-import { Logins, parseAddress, parseTicket, printTicket } from "../net/remote/tickets.js";
-import { addUser, REMOTE_USERS, removeUser } from "../net/remote/users.js";
-import { decodeText, readSource } from "../script/source.js";
-import { MQSEC_PEEK_MESSAGE, MQSEC_QUEUE_GENERIC_READ } from "../security/permissions.js";
+import { currentManager } from "../../com/home.js";
+import { toolName } from "../../com/tools/names.js";
+import { printable, quote } from "../../model/errors.js";
+import { RemoteClient } from "../../net/remote/client.js";
+import { Logins, parseAddress, parseTicket, printTicket } from "../../net/remote/tickets.js";
+import { addUser, REMOTE_USERS, removeUser } from "../../net/remote/users.js";
+import { MQSEC_PEEK_MESSAGE, MQSEC_QUEUE_GENERIC_READ } from "../../security/permissions.js";
+import { readText } from "../input.js";
+import { toJson } from "../output.js";
+
+const LARGEST_FILE = 1024 * 1024;
 
 interface UserOptions {
   readonly receive?: string[];
@@ -16,10 +18,7 @@ interface UserOptions {
   readonly address?: string;
 }
 
-export function addUserCommand(
-  name: string,
-  { receive = [], peek = [], administrator, sid, address }: UserOptions,
-): void {
+export function add(name: string, { receive = [], peek = [], administrator, sid, address }: UserOptions): void {
   const manager = currentManager();
   if (address !== undefined) parseAddress(address);
   const grants = [
@@ -31,18 +30,18 @@ export function addUserCommand(
   console.error(`Permissions know ${user.ticket.user} as ${user.sid}. The ticket is a secret, and is not shown again.`);
 }
 
-export function removeUserCommand(name: string): void {
+export function remove(name: string): void {
   removeUser(currentManager(), name);
 }
 
 function list(rows: readonly Record<string, string | boolean>[], json: boolean | undefined): void {
   for (const row of rows) {
     const cells = Object.entries(row).map(([name, value]) => (value === true ? name.toLowerCase() : value || ""));
-    console.log(json ? JSON.stringify(row) : cells.map(printable).join("\t").trimEnd());
+    console.log(json ? toJson(row) : cells.map(printable).join("\t").trimEnd());
   }
 }
 
-export function usersCommand({ json }: { json?: boolean }): void {
+export function users({ json }: { json?: boolean }): void {
   const users = REMOTE_USERS.values(currentManager().store).sort((a, b) => a.name.localeCompare(b.name));
   list(
     users.map((user) => ({ Name: user.name, Sid: user.sid, Administrator: user.administrator })),
@@ -50,14 +49,14 @@ export function usersCommand({ json }: { json?: boolean }): void {
   );
 }
 
-export function loginsCommand({ json }: { json?: boolean }): void {
+export function logins({ json }: { json?: boolean }): void {
   const rows = new Logins(currentManager().settings).all().map(({ computer, user, address = "", aliases = [] }) => {
     return { Computer: computer, User: user, Address: address, Aliases: aliases.join(",") };
   });
   list(rows, json);
 }
 
-export async function loginCommand(
+export async function login(
   file: string | undefined,
   options: { address?: string; alias?: string[]; offline?: boolean },
 ): Promise<void> {
@@ -66,7 +65,7 @@ export async function loginCommand(
   if (file?.startsWith("mqoa1."))
     throw new Error("Give the ticket in a file or on standard input: others can see arguments.");
   if (isPiped && process.stdin.isTTY) console.error("Paste the ticket, then press Enter and Ctrl-D.");
-  const text = isPiped ? decodeText(await buffer(process.stdin)) : readSource(file);
+  const text = await readText(file ?? "-", LARGEST_FILE);
   const given = parseTicket(text, isPiped ? "standard input" : quote(file));
   const ticket = { ...given, address: options.address ?? given.address, aliases: options.alias };
   if (ticket.address !== undefined) parseAddress(ticket.address);
@@ -77,7 +76,7 @@ export async function loginCommand(
   console.log(printable(`Programs of this account now reach ${ticket.computer} as ${ticket.user}.`));
 }
 
-export function logoutCommand(computer: string): void {
+export function logout(computer: string): void {
   if (!new Logins(currentManager().settings).remove(computer))
     throw new Error(`No login to ${quote(computer)} is saved.`);
 }

@@ -1,9 +1,9 @@
-// Users, groups and rights, by the names that the command line gives them.
+// Users, groups and rights, by the names that the tools give them.
 import { spawnSync } from "node:child_process";
-import { quote } from "../model/errors.js";
-import { ADMINISTRATORS, ANONYMOUS, AUTHENTICATED_USERS, EVERYONE, parseSid } from "../security/identity.js";
-import * as Rights from "../security/permissions.js";
-import { remembered } from "../wire/remembered.js";
+import { quote } from "../../model/errors.js";
+import { ADMINISTRATORS, ANONYMOUS, AUTHENTICATED_USERS, EVERYONE, parseSid } from "../../security/identity.js";
+import * as Rights from "../../security/permissions.js";
+import { remembered } from "../../wire/remembered.js";
 
 const WELL_KNOWN = new Map([
   ["everyone", EVERYONE],

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { lazily } from "./define.js";
 
 const EXAMPLE = `
 Example:
@@ -7,7 +8,7 @@ Example:
   here$    mqoa remote login reports.ticket
   here$    mqoa peek //billing/orders`;
 
-const load = () => import("./remote-actions.js");
+const load = () => import("../actions/remote.js");
 
 export function registerRemote(program: Command): void {
   const remote = program
@@ -23,22 +24,16 @@ export function registerRemote(program: Command): void {
     .option("--administrator", "let the user read system and outgoing queues, and pause, resume and disconnect")
     .option("--sid <sid>", "the identity that permissions know the user by (default: a new one)")
     .option("--address <host:port>", "where the other computer finds this one, if not by its name")
-    .action(async (name, options) => (await load()).addUserCommand(name, options));
-  command("remove-user <name>", "end a user's ticket, and cut off its connections").action(async (name) =>
-    (await load()).removeUserCommand(name),
-  );
-  command("users", "list who may log in here")
-    .option("--json", "one object a line")
-    .action(async (options) => (await load()).usersCommand(options));
+    .action(lazily(load, "add"));
+  command("remove-user <name>", "end a user's ticket, and cut off its connections").action(lazily(load, "remove"));
+  command("users", "list who may log in here").option("--json", "one object a line").action(lazily(load, "users"));
   command("login [file]", "keep a ticket, from a file or standard input, after trying it")
     .option("--address <host:port>", "where the computer listens (default: the directory's entry, or its name)")
     .option("--alias <name...>", "other names that programs call the computer by")
     .option("--offline", "keep the ticket without trying it")
-    .action(async (file, options) => (await load()).loginCommand(file, options));
-  command("logout <computer>", "forget the ticket for a computer").action(async (computer) =>
-    (await load()).logoutCommand(computer),
-  );
+    .action(lazily(load, "login"));
+  command("logout <computer>", "forget the ticket for a computer").action(lazily(load, "logout"));
   command("logins", "list the computers that this one has tickets for")
     .option("--json", "one object a line")
-    .action(async (options) => (await load()).loginsCommand(options));
+    .action(lazily(load, "logins"));
 }
