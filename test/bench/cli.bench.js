@@ -1,10 +1,14 @@
 // The commands as whole processes, start-up included.
 import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { shutdown } from "../../dist/index.js";
-import { median, rate, report, seconds, sideBySide } from "./harness.js";
-import { inNewFolder, queueInfo, SEND, sendMany } from "./queues.js";
+import { binaries, NOT_INSTALLED, startCluster } from "../support/postgres.js";
+import { median, rate, report, seconds, sideBySide, skipped } from "./harness.js";
+import { runParts } from "./parts.js";
+import { inNewFolder, newQueue, queueInfo, SEND, sendMany } from "./queues.js";
 
 const BIN = join(import.meta.dirname, "../../dist/cli/bin.js");
 const SAMPLER = join(import.meta.dirname, "peak-memory.js");
@@ -29,14 +33,16 @@ function expectCount(line, count, measuresMemory) {
 const STEPS = {
   "piped send": "cat input | mqoa send q --json-lines",
   export: "mqoa export backup",
-  import: "MQOA_HOME=restored mqoa import backup",
-  move: "mqoa move q other --all",
+  import: "MQOA_HOME=restored MQOA_STORE=$RESTORED mqoa import backup",
+  "move to a subqueue": "mqoa move q q+aside --all",
+  move: "mqoa move q+aside other --all",
   "piped receive": "mqoa receive other --all --json | wc -l",
 };
 
 /** Each step's rate and peak memory, for `count` messages whose bodies take `bytes`. */
-function journey(count, bytes, transactional, measuresMemory) {
+function journey(count, bytes, { transactional = false, measuresMemory = false, cluster } = {}) {
   return inNewFolder(async (home) => {
+    Object.assign(process.env, { MQOA_STORE: cluster?.fresh() ?? "local", RESTORED: cluster?.fresh() ?? "local" });
     for (const name of ["q", "other"]) queueInfo(name).Create(transactional);
     shutdown();
     const line = (index) =>
@@ -51,54 +57,86 @@ function journey(count, bytes, transactional, measuresMemory) {
   });
 }
 
-for (const [kind, transactional] of [
-  ["express", false],
-  ["transactional", true],
-]) {
+async function rates(kind, transactional) {
   const runs = [];
-  for (let round = 0; round < ROUNDS; round++) runs.push(await journey(300_000, 256, transactional));
+  for (let round = 0; round < ROUNDS; round++) runs.push(await journey(300_000, 256, { transactional }));
   for (const step of Object.keys(STEPS)) {
     const ours = median(runs.map((run) => run[step].rate));
     report({ work: `${step}, 300,000 ${kind} messages of 256 bytes`, unit: "/s", ours, atLeast: 100_000 });
   }
 }
 
-const [small, large] = [await journey(2500, 65_536, false, true), await journey(10_000, 65_536, false, true)];
-for (const step of Object.keys(STEPS)) {
-  const work = `${step}, peak private memory with 640 MB of bodies`;
-  report({
-    work,
-    unit: " MB",
-    ours: large[step].peak,
-    peer: "with 160 MB",
-    peerFigure: small[step].peak,
-    atMost: 1.25,
-  });
+async function postgres() {
+  if (!binaries) return skipped("PostgreSQL", NOT_INSTALLED);
+  const cluster = await startCluster();
+  for (const [step, { rate: ours }] of Object.entries(await journey(50_000, 256, { cluster })))
+    report({ work: `${step}, 50,000 express messages in PostgreSQL`, unit: "/s", ours });
+  cluster.remove();
 }
 
-await inNewFolder(async () => {
-  for (let index = 0; index < 10_000; index++) {
-    const info = queueInfo(`queue-${index}`);
-    info.Create();
-    const writer = info.Open(SEND, 0);
+async function memory() {
+  const small = await journey(2500, 65_536, { measuresMemory: true });
+  const large = await journey(10_000, 65_536, { measuresMemory: true });
+  for (const step of Object.keys(STEPS)) {
+    report({
+      work: `${step}, peak private memory with 640 MB of bodies`,
+      unit: " MB",
+      ours: large[step].peak,
+      peer: "with 160 MB",
+      peerFigure: small[step].peak,
+      atMost: 1.25,
+    });
+  }
+}
+
+const timed = (line, count) => () => seconds(() => expectCount(line, count));
+
+async function queues(home) {
+  const names = Array.from({ length: 10_000 }, (_, index) => `queue-${index}`);
+  const permissions = `[{ Allow: "user:${userInfo().username}", Rights: full }]`;
+  const declared = (name) => `  - Name: ${name}\n    Permissions: ${permissions}\n`;
+  writeFileSync(join(home, "queues.yaml"), `Queues:\n${names.map(declared).join("")}`);
+  report({ work: "apply 10,000 queues", unit: " s", ours: await timed("mqoa apply queues.yaml | wc -l", 10_000)() });
+  for (const name of names) {
+    const writer = queueInfo(name).Open(SEND, 0);
     sendMany(writer, 2, "x");
     writer.Close();
   }
   shutdown();
-  const timed = (line, count) => () => seconds(() => expectCount(line, count));
   const figures = await sideBySide({
     list: timed("mqoa list | wc -l", 10_005),
     "list --json": timed("mqoa list --json | wc -l", 10_004),
+    show: timed("mqoa show queue-77 | grep MessageCount", 2),
   });
   for (const [work, ours] of Object.entries(figures))
     report({ work: `${work}, 10,000 queues with messages`, unit: " s", ours, atMost: 0.5 });
-});
+}
 
-await inNewFolder(async () => {
+async function search() {
+  sendMany(newQueue().writer, 32, Buffer.concat([randomBytes(4_000_000), Buffer.from("Needle")]));
+  shutdown();
+  report({
+    work: "search 32 binary bodies of 4 MB",
+    unit: " s",
+    ours: await timed("mqoa search q needle | wc -l", 33)(),
+  });
+}
+
+async function start() {
   shell("mqoa create q");
   const { ours, node } = await sideBySide(
     { ours: () => seconds(() => shell("mqoa send q -b x")), node: () => seconds(() => shell('"$NODE" -e 0')) },
     11,
   );
   report({ work: "send one message", unit: " s", ours, peer: "an empty Node", peerFigure: node });
+}
+
+await runParts({
+  express: () => rates("express", false),
+  transactional: () => rates("transactional", true),
+  memory,
+  queues: () => inNewFolder(queues),
+  search: () => inNewFolder(search),
+  start: () => inNewFolder(start),
+  postgres,
 });
