@@ -6,7 +6,7 @@ import { type AccessEntry, MQSEC_QUEUE_GENERIC_ALL, type SecurityDescriptor } fr
 export type SecurityChange = Partial<SecurityDescriptor>;
 
 // About what fits in the 64 KB that Windows gives an access list.
-export const MAX_ENTRIES = 2048;
+const MAX_ENTRIES = 2048;
 
 /** SDDL's names for well-known SIDs. Those that depend on a Windows domain mean nothing here. */
 export const SID_ALIASES: ReadonlyMap<string, string> = new Map([

@@ -6,7 +6,7 @@ import { inRange, limited, MAX_INT32, MAX_NAME_LENGTH, MAX_UINT32, MalformedPack
 import { remembered } from "../remembered.js";
 
 /** Windows writes no later date, and means "never" by it. In seconds since 1970, as all times here are. */
-export const NEVER = MAX_INT32;
+const NEVER = MAX_INT32;
 
 export const printDate = remembered((seconds: number) => {
   return new Date(seconds * 1000).toISOString().replace(/[-:]|\..*/g, "");

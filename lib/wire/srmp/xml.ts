@@ -10,7 +10,7 @@ export const ROUTING = "http://schemas.xmlsoap.org/rp/";
 export const MSMQ = "msmq.namespace.xml";
 
 export const MAX_ENVELOPE_LENGTH = 2 * 1024 * 1024;
-export const MAX_XML_DEPTH = 64;
+const MAX_XML_DEPTH = 64;
 /** In the header entries that we read. */
 const MAX_FIELDS = 256;
 /** The parser makes a copy of the namespace's name for each attribute of an element. */
