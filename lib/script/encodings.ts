@@ -4,7 +4,9 @@ import { createRequire } from "node:module";
 import { quote } from "../model/errors.js";
 
 const require = createRequire(import.meta.url);
-const standard = (): typeof import("@exodus/bytes/encoding.js") => require("@exodus/bytes/encoding.js");
+type Standard = typeof import("@exodus/bytes/encoding.js");
+const standard = (encoding = ""): Standard =>
+  require(isMultiByte(encoding) ? "@exodus/bytes/encoding.js" : "@exodus/bytes/encoding-lite.js");
 const singleByte = (): typeof import("@exodus/bytes/single-byte.js") => require("@exodus/bytes/single-byte.js");
 const multiByte = (): typeof import("@exodus/bytes/multi-byte.js") => require("@exodus/bytes/multi-byte.js");
 
@@ -56,7 +58,7 @@ export function encodingOf(bytes: Buffer, subject: string, stated?: string): str
 
 /** Decodes one text, whole or piece by piece, and drops its byte order mark. Nothing is replaced. */
 export function decoderFor(encoding: string, subject: string): (bytes: Uint8Array, stream?: boolean) => string {
-  const decoder = new (encoding === "utf-8" ? TextDecoder : standard().TextDecoder)(encoding, { fatal: true });
+  const decoder = new (encoding === "utf-8" ? TextDecoder : standard(encoding).TextDecoder)(encoding, { fatal: true });
   return (bytes, stream = false) => {
     try {
       return decoder.decode(bytes, { stream });

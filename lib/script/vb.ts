@@ -1,14 +1,16 @@
 // "mqoa/vb": what translated code imports. It loads neither the parser nor the compiler.
 
+export { WshArguments, WshNamed, WshUnnamed } from "./host/arguments.js";
 export { CreateObject, GetObject, registerProgId } from "./host/create-object.js";
 export { InputBox, MsgBox } from "./host/dialogs.js";
 export { Dictionary } from "./host/dictionary.js";
+export { WshEnvironment, WshNetwork } from "./host/environment.js";
 export { DoEvents } from "./host/events.js";
 export { FileSystemObject } from "./host/file-system.js";
 export { File, Folder } from "./host/files.js";
-export { WshEnvironment, WshNetwork, WshShell } from "./host/shell.js";
+export { WshShell } from "./host/shell.js";
 export { TextStream } from "./host/text-stream.js";
-export { type EventHandlers, WindowsScriptHost, WScript, WshArguments, WshNamed, WshUnnamed } from "./host/wscript.js";
+export { type EventHandlers, WindowsScriptHost, WScript } from "./host/wscript.js";
 export { copy, dim, each, element, redim, setElement, UNSIZED_BYTES } from "./runtime/arrays.js";
 export { useCodePage } from "./runtime/code-page.js";
 export * from "./runtime/constants.js";
@@ -18,10 +20,11 @@ export { Err, resumeNext } from "./runtime/err.js";
 export { VbError } from "./runtime/errors.js";
 export { fromBody, toBody, toForeign } from "./runtime/foreign.js";
 export * from "./runtime/functions.js";
+export { List } from "./runtime/list.js";
 export * from "./runtime/logic.js";
 export { propertyText } from "./runtime/members.js";
 export { add, concat, divide, intDivide, mod, multiply, negate, power, subtract } from "./runtime/operators.js";
-export { List, Match, VbRegExp } from "./runtime/regexp.js";
+export { Match, VbRegExp } from "./runtime/regexp.js";
 export {
   asByte,
   asCurrency,

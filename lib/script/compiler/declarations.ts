@@ -1,18 +1,9 @@
 // Compiles whole programs, procedures and classes: what they declare, and the frame around their statements.
 import type { Statement, StatementOf, Variable } from "../parser/ast.js";
-import { innerBlocks } from "../parser/redefinitions.js";
+import { allStatements } from "../parser/walk.js";
 import { ExpressionCompiler, quoted } from "./expressions.js";
 import { type Binding, Scope } from "./scope.js";
 import { StatementCompiler } from "./statements.js";
-
-/** Every statement of one scope, however deep in its blocks. */
-function flatten(body: Statement[], all: Statement[] = []): Statement[] {
-  for (const statement of body) {
-    all.push(statement);
-    for (const block of innerBlocks(statement)) flatten(block, all);
-  }
-  return all;
-}
 
 function initialValue(scope: Scope, { bounds }: Variable): string {
   const expressions = new ExpressionCompiler(scope);
@@ -40,7 +31,7 @@ function framed(scope: Scope, body: Statement[], statements: Statement[], cleanU
 function procedureCode(outer: Scope, node: StatementOf<"Procedure">): string {
   const { unit } = outer;
   const scope = new Scope(unit, outer, null);
-  const statements = flatten(node.body);
+  const statements = allStatements(node.body);
   const setUp: string[] = [];
   const releases: string[] = [];
   const declare = (key: string, reference: string, isOwn = (_cell: string) => "true") => {
@@ -131,7 +122,7 @@ function classCode(outer: Scope, node: StatementOf<"Class">): string {
  * the scope's namespace, and its procedures and classes are global.
  */
 export function programCode(scope: Scope, globalScope: Scope, body: Statement[]): string {
-  const statements = flatten(body);
+  const statements = allStatements(body);
   const globalSlot = (key: string) => globalScope.ownSlot(key);
   const setUp: string[] = [];
   const declare = (key: string, value: string) => {
@@ -160,5 +151,6 @@ export function programCode(scope: Scope, globalScope: Scope, body: Statement[])
       `${globalSlot(node.key)}.declareCode(${quoted(node.kind.toLowerCase())}, ${code}, ${quoted(node.name)});`,
     );
   }
-  return `${setUp.join("\n")}\nreturn () => { ${framed(scope, body, statements, () => "")} };`;
+  // The parentheses make V8 compile the function at once, rather than read it twice.
+  return `${setUp.join("\n")}\nreturn (function () { ${framed(scope, body, statements, () => "")} }).bind(this);`;
 }

@@ -10,7 +10,8 @@ import { programCode } from "./declarations.js";
 import { ExpressionCompiler } from "./expressions.js";
 import { Instance, living, ProcedureReference } from "./instances.js";
 import { Frame, Namespace, type Procedure, Slot } from "./names.js";
-import { type Binding, type Builtin, builtins, LANGUAGE, Scope, Unit } from "./scope.js";
+import { builtins, LANGUAGE } from "./predefined.js";
+import { type Binding, type Builtin, Scope, Unit } from "./scope.js";
 import { SUPPORT } from "./support.js";
 import { erase } from "./variables.js";
 
@@ -39,14 +40,24 @@ function scopesOf(unit: Unit, frame: Namespace): { scope: Scope; globalScope: Sc
   return { scope: new Scope(unit, classScope, frame), globalScope };
 }
 
+const SUPPORT_NAMES = new RegExp(`\\b(?:${Object.keys(SUPPORT).join("|")})\\b`, "g");
 const MOST_KEPT = 500;
 const compiledCode = new Map<string, ReturnType<typeof compileFunction>>();
 
 /** Eval and Execute are often given the same text again. */
 function compileOnce(code: string): ReturnType<typeof compileFunction> {
   if (compiledCode.size > MOST_KEPT) compiledCode.clear();
-  const compiled = compiledCode.get(code) ?? compileFunction(code, ["support", "externals", "engine", "frame"]);
-  compiledCode.set(code, compiled);
+  let compiled = compiledCode.get(code);
+  if (!compiled) {
+    const used = new Set(code.match(SUPPORT_NAMES));
+    compiled = compileFunction(`"use strict"; const { ${[...used]} } = support; ${code}`, [
+      "support",
+      "externals",
+      "engine",
+      "frame",
+    ]);
+    compiledCode.set(code, compiled);
+  }
   return compiled;
 }
 
@@ -115,8 +126,7 @@ export class VbScriptEngine {
   /** Gives generated code what it names, and runs it as far as the function that it returns. */
   private link(unit: Unit, code: string, frame: Namespace, me: unknown): () => Variant {
     const externals = [...unit.externals.values()].map((name, index) => `const ${name} = externals[${index}];`);
-    const used = Object.keys(SUPPORT).filter((name) => code.includes(name));
-    const compiled = compileOnce(`"use strict"; const { ${used} } = support; ${externals.join(" ")}\n${code}`);
+    const compiled = compileOnce(`${externals.join(" ")}\n${code}`);
     return compiled.call(me, SUPPORT, [...unit.externals.keys()], this, frame);
   }
 }

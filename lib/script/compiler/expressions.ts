@@ -1,18 +1,12 @@
 import type { Argument, BinaryOperator, Expression, ExpressionOf } from "../parser/ast.js";
 import { VbRegExp } from "../runtime/regexp.js";
-import { RESULT_TYPES } from "../runtime/result-types.js";
 import { Subtype, typed, VbDate } from "../runtime/values.js";
-import { ARITIES } from "./arities.js";
+import { OPERATOR_NAMES } from "../signatures.js";
 import type { Binding, Scope } from "./scope.js";
 
 export const quoted = JSON.stringify;
 
-const COMPARISONS = { "=": "eq", "<>": "ne", "<": "lt", ">": "gt", "<=": "le", ">=": "ge" };
-const OPERATORS: Partial<Record<BinaryOperator, string>> = {
-  ...COMPARISONS,
-  ...{ "^": "power", "*": "multiply", "/": "divide", "\\": "intDivide", "+": "add", "-": "subtract" },
-};
-
+const COMPARISONS = new Set<BinaryOperator>(["=", "<>", "<", ">", "<=", ">="]);
 const BOXED_RESULT = new RegExp(`^typedResult\\((${Subtype.Long}|${Subtype.Double}), `);
 const KEEP_SUBTYPE = new Set(["Abs", "Int", "Fix", "Round"]);
 
@@ -71,10 +65,10 @@ export class ExpressionCompiler {
         if (node.operator === "+") return this.value(node.operand);
         return `${node.operator === "-" ? "negate" : "not"}(${this.value(node.operand)})`;
       case "Binary":
-        if (node.operator in COMPARISONS)
+        if (COMPARISONS.has(node.operator))
           return this.comparison(node.operator, node.left, this.anySubtype(node.left), node.right);
         if (node.operator === "&") return `concat(${this.anySubtype(node.left)}, ${this.anySubtype(node.right)})`;
-        return `${OPERATORS[node.operator] ?? node.operator}(${this.value(node.left)}, ${this.value(node.right)})`;
+        return `${OPERATOR_NAMES[node.operator]}(${this.value(node.left)}, ${this.value(node.right)})`;
       case "New": {
         const slot = unit.globals.slot(node.key);
         if (node.key === "regexp" && slot.meaning !== "class") return `new ${unit.external(VbRegExp, "RegExp")}()`;
@@ -97,7 +91,7 @@ export class ExpressionCompiler {
       if (kinds.includes("number")) return kinds[side] === "number" ? code : `likeNumber(${code})`;
       return kinds[1 - side] === "string" ? `likeText(${code})` : code;
     });
-    return `${OPERATORS[operator]}(${operands})`;
+    return `${OPERATOR_NAMES[operator]}(${operands})`;
   }
 
   /** A Reference where the argument is a variable or an array's element, and otherwise its value. */
@@ -171,8 +165,10 @@ export class ExpressionCompiler {
     }
   }
 
-  private callBuiltin({ name, builtin }: Extract<Binding, { kind: "builtin" }>, args: Argument[]): string {
-    const [least, most] = ARITIES[name] ?? [builtin.length, builtin.length];
+  private callBuiltin(
+    { name, builtin, least, most, subtype }: Extract<Binding, { kind: "builtin" }>,
+    args: Argument[],
+  ): string {
     if (args.length < least || args.length > most) return `fail(450, ${quoted(name)})`;
     if (name === "Erase") return `erase(${this.arguments(args)})`;
     const list = args.map(({ value }, index) => {
@@ -181,8 +177,7 @@ export class ExpressionCompiler {
     });
     if (KEEP_SUBTYPE.has(name)) list[0] = `exact(${list[0]})`;
     const call = `${this.scope.unit.external(builtin, name)}(${list})`;
-    const type = RESULT_TYPES.get(name);
-    return type ? `typedResult(${type}, ${call})` : call;
+    return subtype ? `typedResult(${subtype}, ${call})` : call;
   }
 
   /** The Reference that a name stands for on the left of an assignment. */

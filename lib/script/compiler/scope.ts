@@ -1,5 +1,4 @@
-import * as constants from "../runtime/constants.js";
-import * as functions from "../runtime/functions.js";
+import type { Subtype } from "../runtime/values.js";
 import { type Namespace, Slot } from "./names.js";
 
 export type Builtin = (...args: never[]) => unknown;
@@ -12,33 +11,10 @@ export type Binding =
   | { kind: "constant"; code: string }
   | { kind: "procedure"; code: string }
   | { kind: "method"; key: string }
-  | { kind: "builtin"; name: string; builtin: Builtin }
+  | { kind: "builtin"; name: string; builtin: Builtin; least: number; most: number; subtype: Subtype | undefined }
   /** Eval and Execute, which see the caller's variables. */
   | { kind: "dynamic"; name: "evaluate" | "execute" }
   | { kind: "late"; slot: string };
-
-const RENAMED: Readonly<Record<string, string>> = { ArrayOf: "array", StringOf: "string", Today: "date" };
-
-export function builtins(all: Record<string, Builtin>): [string, Binding][] {
-  return Object.entries(all).map(([name, builtin]) => [
-    RENAMED[name] ?? name.toLowerCase(),
-    { kind: "builtin", name, builtin },
-  ]);
-}
-
-export const LANGUAGE: readonly [string, Binding][] = [
-  ...builtins(functions),
-  ...Object.entries(constants).map(([name, value]): [string, Binding] => [
-    name.toLowerCase(),
-    {
-      kind: "constant",
-      code: /^vb(Black|Red|MsgBoxHelpButton)$/.test(name) ? `asLong(${value})` : JSON.stringify(value),
-    },
-  ]),
-  ["err", { kind: "constant", code: "Err" }],
-  ["eval", { kind: "dynamic", name: "evaluate" }],
-  ["execute", { kind: "dynamic", name: "execute" }],
-];
 
 /** One piece of source on its way to JavaScript: a file, or the text given to Execute or Eval. */
 export class Unit {

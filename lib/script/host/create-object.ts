@@ -6,6 +6,7 @@ import type { Variant } from "../runtime/values.js";
 import { lazily, msmqClasses } from "./lazy.js";
 
 const dictionary = lazily<typeof import("./dictionary.js")>("./dictionary.js");
+const environment = lazily<typeof import("./environment.js")>("./environment.js");
 const fileSystem = lazily<typeof import("./file-system.js")>("./file-system.js");
 const shell = lazily<typeof import("./shell.js")>("./shell.js");
 
@@ -13,7 +14,7 @@ const factories = new Map<string, () => object>([
   ["scripting.dictionary", () => new (dictionary().Dictionary)()],
   ["scripting.filesystemobject", () => new (fileSystem().FileSystemObject)()],
   ["vbscript.regexp", () => new VbRegExp()],
-  ["wscript.network", () => new (shell().WshNetwork)()],
+  ["wscript.network", () => new (environment().WshNetwork)()],
   ["wscript.shell", () => new (shell().WshShell)()],
 ]);
 

@@ -9,11 +9,15 @@ import { isArray, isObject, Null, type Variant } from "../runtime/values.js";
 interface Entry {
   key: Variant;
   item: Variant;
+  position: number;
 }
 
 /** Scripting.Dictionary */
 export class Dictionary extends Counted {
   #entries = new Map<Variant, Entry>();
+  #additions = 0;
+  /** A renamed key keeps its position, but has moved to the end of the map. */
+  #isShuffled = false;
   #compareMode = 0;
   #ended = false;
 
@@ -51,7 +55,7 @@ export class Dictionary extends Counted {
     if (entry) {
       release(entry.item);
       entry.item = stored;
-    } else this.#entries.set(identity, { key: retain(key), item: stored });
+    } else this.#entries.set(identity, { key: retain(key), item: stored, position: this.#additions++ });
   }
 
   /** Can only be assigned to. */
@@ -62,17 +66,19 @@ export class Dictionary extends Counted {
   setKey(key: Variant, newKey: Variant): void {
     const entry = this.#existing(key);
     if (this.Exists(newKey) && this.#existing(newKey) !== entry) throw vbError(457);
+    this.#entries.delete(this.#identity(key));
+    this.#entries.set(this.#identity(newKey), entry);
+    this.#isShuffled = true;
     release(entry.key);
     entry.key = retain(newKey);
-    this.#entries = new Map(Array.from(this.#entries.values(), (kept) => [this.#identity(kept.key), kept]));
   }
 
   Keys(): Variant[] {
-    return Array.from(this.#entries.values(), (entry) => entry.key);
+    return Array.from(this.#inOrder(), (entry) => entry.key);
   }
 
   Items(): Variant[] {
-    return Array.from(this.#entries.values(), (entry) => copy(entry.item));
+    return Array.from(this.#inOrder(), (entry) => copy(entry.item));
   }
 
   Remove(key: Variant): void {
@@ -91,7 +97,19 @@ export class Dictionary extends Counted {
   }
 
   *[Symbol.iterator](): Iterator<Variant> {
-    for (const entry of this.#entries.values()) yield entry.key;
+    let last = -1;
+    for (const { key, position } of this.#inOrder()) {
+      // A key that the loop renames comes round again.
+      if (position <= last) continue;
+      last = position;
+      yield key;
+    }
+  }
+
+  #inOrder(): Iterable<Entry> {
+    if (this.#isShuffled) this.#entries = new Map([...this.#entries].sort(([, a], [, b]) => a.position - b.position));
+    this.#isShuffled = false;
+    return this.#entries.values();
   }
 
   #existing(key: Variant): Entry {

@@ -3,8 +3,8 @@ import { cpSync, existsSync, renameSync, rmSync, type Stats, statSync } from "no
 import { basename, dirname, join } from "node:path";
 import { CBool, CStr } from "../runtime/convert.js";
 import { vbError } from "../runtime/errors.js";
+import { List } from "../runtime/list.js";
 import { DEFAULT_MEMBER, HostObject } from "../runtime/objects.js";
-import { List } from "../runtime/regexp.js";
 import type { Variant } from "../runtime/values.js";
 import {
   childrenOf,

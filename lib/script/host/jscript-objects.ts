@@ -16,15 +16,16 @@ import {
   VbArray,
 } from "../runtime/values.js";
 
-/** What stands behind each proxy and VBArray. */
-const originals = new WeakMap<object, Variant>();
+/** The key of what stands behind a proxy or a VBArray. */
+const ORIGINAL = Symbol("original");
 const proxies = new WeakMap<object, object>();
-const methods = new WeakSet<object>();
+
+const originalOf = (value: unknown): Variant => (value as { [ORIGINAL]?: Variant } | undefined)?.[ORIGINAL];
 
 export function fromJScript(value: unknown): Variant {
-  if (isDate(value)) return new Date(value.getTime());
   if (typeof value === "number") return asLong(value);
-  return originals.get(value as object) ?? (value as Variant);
+  if (typeof value === "string") return value;
+  return originalOf(value) ?? (isDate(value) ? new Date(value.getTime()) : (value as Variant));
 }
 
 export function toJScript(value: Variant): unknown {
@@ -33,10 +34,13 @@ export function toJScript(value: Variant): unknown {
   if (value === Null || value === null) return null;
   if (!isObject(value)) return value;
   const object = value as object;
-  // JScript's objects go at some later garbage collection, so here they last to the end.
-  const proxy = proxies.get(object) ?? proxyFor(retain(object));
-  proxies.set(object, proxy);
-  originals.set(proxy, object);
+  let proxy = proxies.get(object);
+  if (!proxy) {
+    const isCallable = findMember(object, DEFAULT_MEMBER) !== undefined;
+    // JScript's objects go at some later garbage collection, so here they last to the end.
+    proxy = new Proxy(isCallable ? () => {} : {}, new ComHandler(retain(object)));
+    proxies.set(object, proxy);
+  }
   return proxy;
 }
 
@@ -72,36 +76,49 @@ function assignable(object: object, key: string | typeof DEFAULT_MEMBER) {
   });
 }
 
-function readMember(object: object, name: string): unknown {
-  const key = name.toLowerCase();
-  const member = findMember(object, key);
-  if (!member) return undefined;
-  const call = crossing((...args) => invoke(object, key, args, name));
-  if (!member.takesArguments) return call();
-  methods.add(call);
-  return Object.assign(call, { $at: assignable(object, key), [Symbol.toPrimitive]: () => call() });
-}
+class ComHandler implements ProxyHandler<object> {
+  #methods: Map<string, unknown> | undefined;
 
-function proxyFor(object: object): object {
-  const isCallable = findMember(object, DEFAULT_MEMBER) !== undefined;
-  return new Proxy(isCallable ? () => {} : {}, {
-    get(_target, name) {
-      if (name === Symbol.toPrimitive) return isCallable ? crossing(() => scalar(object)) : () => "";
-      if (name === "$at") return assignable(object, DEFAULT_MEMBER);
-      return typeof name === "string" ? readMember(object, name) : undefined;
-    },
-    set(_target, name, value) {
-      assign(object, String(name).toLowerCase(), [], value);
-      return true;
-    },
-    has: (_target, name) => findMember(object, String(name).toLowerCase()) !== undefined,
-    apply: (_target, _self, args) => crossing((...values) => applyTo(object, values))(...args),
-  });
+  constructor(private readonly object: object) {}
+
+  get(target: object, name: string | symbol): unknown {
+    const { object } = this;
+    if (name === ORIGINAL) return object;
+    if (name === Symbol.toPrimitive) return typeof target === "function" ? crossing(() => scalar(object)) : () => "";
+    if (name === "$at") return assignable(object, DEFAULT_MEMBER);
+    return typeof name === "string" ? (this.#methods?.get(name) ?? this.#read(name)) : undefined;
+  }
+
+  set(_target: object, name: string | symbol, value: unknown): boolean {
+    assign(this.object, String(name).toLowerCase(), [], value);
+    return true;
+  }
+
+  has(_target: object, name: string | symbol): boolean {
+    return findMember(this.object, String(name).toLowerCase()) !== undefined;
+  }
+
+  apply(_target: object, _self: unknown, args: unknown[]): unknown {
+    return crossing((...values) => applyTo(this.object, values))(...args);
+  }
+
+  #read(name: string): unknown {
+    const { object } = this;
+    const key = name.toLowerCase();
+    const member = findMember(object, key);
+    if (!member) return undefined;
+    const call = crossing((...args) => invoke(object, key, args, name));
+    if (!member.takesArguments) return call();
+    const method = Object.assign(call, { $at: assignable(object, key), [Symbol.toPrimitive]: () => call() });
+    this.#methods ??= new Map();
+    this.#methods.set(name, method);
+    return method;
+  }
 }
 
 /** A statement such as `queue.Close;` calls the method. */
 export function $mention(value: unknown): void {
-  if (typeof value === "function" && methods.has(value)) value();
+  if (typeof value === "function" && Object.hasOwn(value, "$at")) value();
 }
 
 export class VBArray {
@@ -111,7 +128,10 @@ export class VBArray {
     const original = fromJScript(array);
     if (!isArray(original)) throw vbError(13, "VBArray expected");
     this.#array = original;
-    originals.set(this, original);
+  }
+
+  get [ORIGINAL](): AnyArray {
+    return this.#array;
   }
 
   dimensions(): number {
@@ -140,7 +160,7 @@ export class Enumerator {
   #position = 0;
 
   constructor(collection: unknown = []) {
-    const original = originals.get(collection as object);
+    const original = originalOf(collection);
     this.#items = original ? Array.from(each(original), toJScript) : [...(collection as Iterable<unknown>)];
   }
 

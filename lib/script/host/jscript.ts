@@ -1,4 +1,4 @@
-import { createContext, runInContext, Script } from "node:vm";
+import { constants, createContext, runInContext, Script } from "node:vm";
 import type { VbScriptEngine } from "../compiler/engine.js";
 import { type Procedure, Slot } from "../compiler/names.js";
 import { fromHresult, RUNTIME_SOURCE as VB_SOURCE, VbError } from "../runtime/errors.js";
@@ -35,7 +35,8 @@ const PRELUDE = `(function (HostError) {
 /** Runs JScript in a realm of its own. In a .wsf file it shares its global names with the VBScript. */
 export class JScriptEngine {
   private readonly files = new Set<string>();
-  private readonly globals: Record<string, unknown> = createContext({
+  // A contextified global object would put a call into C++ behind every use of a global variable.
+  private readonly globals: Record<string, unknown> = Object.assign(createContext(constants.DONT_CONTEXTIFY), {
     $mention,
     ActiveXObject: function ActiveXObject(...args: unknown[]) {
       return crossing(CreateObject)(...args);
@@ -62,7 +63,8 @@ export class JScriptEngine {
   }
 
   procedure(name: string): Procedure | undefined {
-    const found = Object.keys(this.globals).find((key) => key.toLowerCase() === name.toLowerCase());
+    const found =
+      name in this.globals ? name : Object.keys(this.globals).find((key) => key.toLowerCase() === name.toLowerCase());
     const code = found && this.globals[found];
     if (typeof code !== "function") return undefined;
     return (...args) => fromJScript(this.guarded(() => code(...args.map(dereference).map(toJScript))));
@@ -91,7 +93,7 @@ export class JScriptEngine {
     for (const name of new Set(source.match(/[a-z]\w*/gi))) {
       const slot = this.vbscript.globals.get(name.toLowerCase());
       if (!(slot instanceof Slot) || ["none", "predefined", "class"].includes(slot.meaning)) continue;
-      if (runInContext(`${JSON.stringify(name)} in this`, this.globals)) continue;
+      if (name in this.globals) continue;
       const get = () => (slot.procedure ? crossing(slot.procedure) : toJScript(slot.value));
       const set = (value: unknown) => {
         slot.value = fromJScript(value);

@@ -7,15 +7,37 @@ import type { Variant } from "../runtime/values.js";
 
 export const errorCode = (error: unknown): unknown => Object(error).code;
 
-export function statOf(path: string): Stats | undefined {
+function statOf(path: string): Stats | undefined {
   return existsSync(path) ? statSync(path) : undefined;
 }
 
-function inAnyCase(path: string): string {
-  if (existsSync(path) || dirname(path) === path) return path;
-  const [folder, name] = [inAnyCase(dirname(path)), basename(path)];
-  const [only, another] = namesIn(folder).filter((entry) => entry.toLowerCase() === name.toLowerCase());
-  return join(folder, only !== undefined && another === undefined ? only : name);
+interface Listing {
+  folder: string;
+  /** By their lower case. */
+  names: Map<string, Set<string>>;
+  expiry: number;
+}
+
+const LARGE_FOLDER = 300;
+/** How many times as long as it took to read, a large folder's listing is trusted. */
+const REUSE_FACTOR = 20;
+let largeListing: Listing | undefined;
+
+function spellingsOf(name: string, { names }: Listing): Set<string> {
+  const spellings = names.get(name.toLowerCase()) ?? new Set();
+  names.set(name.toLowerCase(), spellings);
+  return spellings;
+}
+
+/** Each new file's name is looked for first, so filling a folder would otherwise take quadratic time. */
+function listingOf(folder: string): Listing {
+  const start = performance.now();
+  if (largeListing?.folder === folder && start < largeListing.expiry) return largeListing;
+  const listing: Listing = { folder, names: new Map(), expiry: 0 };
+  for (const name of namesIn(folder)) spellingsOf(name, listing).add(name);
+  listing.expiry = start + (performance.now() - start) * REUSE_FACTOR;
+  if (listing.names.size >= LARGE_FOLDER) largeListing = listing;
+  return listing;
 }
 
 function namesIn(folder: string): string[] {
@@ -26,9 +48,18 @@ function namesIn(folder: string): string[] {
   }
 }
 
+/** A name in the wrong letter case finds its file if only one fits. */
+export function inAnyCase(path: string): string {
+  if (existsSync(path) || dirname(path) === path) return path;
+  const [folder, name] = [inAnyCase(dirname(path)), basename(path)];
+  // The caller may be about to create it.
+  const candidates = [...spellingsOf(name, listingOf(folder)).add(name)].map((spelling) => join(folder, spelling));
+  const [only, another] = candidates.filter((candidate) => existsSync(candidate));
+  return only !== undefined && another === undefined ? only : join(folder, name);
+}
+
 export const withSlashes = (path: Variant): string => CStr(path).replaceAll("\\", "/");
 
-/** Backslashes separate, and a name in the wrong letter case finds its file if only one fits. */
 export function localPath(path: Variant): string {
   // An empty path would be the current folder, which DeleteFolder must never get by accident.
   if (CStr(path) === "") throw vbError(5);
@@ -47,7 +78,7 @@ export function notFound(kind: Kind, path: string): Error {
 
 export function childrenOf(kind: Kind, folder: string): string[] {
   return withFileErrors(folder, () => readdirSync(folder))
-    .sort((a, b) => a.localeCompare(b, "en"))
+    .sort(new Intl.Collator("en").compare)
     .map((name) => join(folder, name))
     .filter((path) => isKind(kind, path));
 }

@@ -1,67 +1,14 @@
 import { basename, dirname, resolve } from "node:path";
-import { CLng, CStr, comText } from "../runtime/convert.js";
+import { CLng, comText } from "../runtime/convert.js";
 import { scalar } from "../runtime/dispatch.js";
 import { vbError } from "../runtime/errors.js";
 import { DEFAULT_MEMBER, HostObject } from "../runtime/objects.js";
-import { List } from "../runtime/regexp.js";
 import { Null, type Variant } from "../runtime/values.js";
+import { WshArguments } from "./arguments.js";
 import { CreateObject, GetObject } from "./create-object.js";
 import { connect, disconnect, type Handler, sleep } from "./events.js";
 import { stdErr, stdIn, stdOut } from "./standard-streams.js";
 import type { TextStream } from "./text-stream.js";
-
-/** `/name` or `/name:value`. A path such as /tmp/file is not one. */
-const NAMED = /^\/([^/:]+)(?::(.*))?$/s;
-
-export class WshUnnamed extends List<string> {
-  get Length(): number {
-    return this.Count;
-  }
-}
-
-export class WshNamed extends HostObject {
-  readonly #values = new Map<string, { name: string; value: string | undefined }>();
-
-  constructor(args: readonly string[]) {
-    super();
-    for (const argument of args) {
-      const [, name, value] = NAMED.exec(argument) ?? [];
-      if (name && !this.Exists(name)) this.#values.set(name.toLowerCase(), { name, value });
-    }
-  }
-
-  get Count(): number {
-    return this.#values.size;
-  }
-  get Length(): number {
-    return this.Count;
-  }
-
-  Item(name: Variant): string | undefined {
-    return this.#values.get(CStr(name).toLowerCase())?.value;
-  }
-
-  Exists(name: Variant): boolean {
-    return this.#values.has(CStr(name).toLowerCase());
-  }
-
-  *[Symbol.iterator](): Iterator<string> {
-    for (const { name } of this.#values.values()) yield name;
-  }
-}
-
-export class WshArguments extends WshUnnamed {
-  get Named(): WshNamed {
-    return new WshNamed([...this]);
-  }
-  get Unnamed(): WshUnnamed {
-    return new WshUnnamed([...this].filter((argument) => !NAMED.test(argument)));
-  }
-
-  ShowUsage(): void {
-    stdOut.WriteLine(script.usage ?? `Usage: ${basename(script.path)}`);
-  }
-}
 
 /** The script that is running. Translated code is its own script, and has no handlers to find by name. */
 export const script: {
@@ -99,7 +46,7 @@ export class WindowsScriptHost extends HostObject {
     return this;
   }
   get Arguments(): WshArguments {
-    return new WshArguments(script.args);
+    return new WshArguments(script.args, script.usage ?? `Usage: ${this.ScriptName}`);
   }
   /** Scripts find their own folder by cutting this at its last backslash. */
   get ScriptFullName(): string {

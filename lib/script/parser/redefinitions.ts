@@ -1,23 +1,6 @@
 import type { Position, Statement, StatementOf } from "./ast.js";
 import { VBSyntaxError } from "./syntax-error.js";
-
-/** The blocks directly inside a statement that share its scope. */
-export function innerBlocks(statement: Statement): Statement[][] {
-  switch (statement.kind) {
-    case "If":
-      return [...statement.branches.map((branch) => branch.body), statement.otherwise ?? []];
-    case "Select":
-      return statement.cases.map((clause) => clause.body);
-    case "For":
-    case "ForEach":
-    case "Do":
-    case "While":
-    case "With":
-      return [statement.body];
-    default:
-      return [];
-  }
-}
+import { innerBlocks } from "./walk.js";
 
 type Names = Map<string, string>;
 

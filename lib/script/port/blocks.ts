@@ -1,5 +1,5 @@
 import type { Statement } from "../parser/ast.js";
-import { allStatements } from "./declare.js";
+import { allStatements } from "../parser/walk.js";
 import { failure, guarded } from "./guards.js";
 import { meet, type Scope, type Target, UNREACHABLE, Untranslatable } from "./scope.js";
 import { statementCode } from "./statements.js";

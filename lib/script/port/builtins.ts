@@ -1,5 +1,6 @@
 // VB's own functions.
 import type { Argument } from "../parser/ast.js";
+import { RUNTIME_NAMES, SIGNATURES, type Signature } from "../signatures.js";
 import { arrayLiteral, indexed } from "./arrays.js";
 import { inOrder, withoutTrailingOmissions } from "./calls.js";
 import { characterOf } from "./constants.js";
@@ -14,47 +15,12 @@ import { capitalized, literalCode, quote } from "./text.js";
 import { BOOLEAN, isNumber, LONG, PENDING, STRING, sameType, type Type, VARIANT } from "./types.js";
 import { markEscape, noteCall } from "./variables.js";
 
-/**
- * By result type: each function with the least and the most arguments it takes, then its traits. `n` gives Null for
- * Null, `q` cannot fail on a plain value, `x` shows its argument's subtype, and `6` is VB6's alone.
- */
-const signatures: Record<string, string> = {
-  String: `LCase11nq UCase11nq LTrim11nq RTrim11nq Trim11nq Left22n Right22n Mid23n LeftB22n RightB22n MidB23n Hex11nx Oct11nx
-    Replace36 Join12 StrReverse11q Space11 String22 Chr11 ChrW11 ChrB11 Escape11q Unescape11q FormatNumber15 FormatPercent15
-    FormatCurrency15 FormatDateTime12 MonthName12 WeekdayName13 TypeName11qx ScriptEngine00q Format12-6 Str11-6 Environ11q6
-    Command00q6 Error01-6 CurDir00q6 Dir01-6 InputBox17`,
-  Long: `Len11nq LenB11nq InStr24nq InStrB24n InStrRev24 LBound12 UBound12 DateDiff35n RGB33 GetLocale00q SetLocale11 MsgBox15
-    ScriptEngineMajorVersion00q ScriptEngineMinorVersion00q ScriptEngineBuildVersion00q FileLen11-6 LOF11-6`,
-  Integer: `StrComp23nq Asc11 AscW11 Year11n Month11n Day11n Hour11n Minute11n Second11n Weekday12n DatePart24n Sgn11 VarType11qx
-    DoEvents00q6 FreeFile01q6`,
-  Byte: "AscB11",
-  Single: "Rnd01q Timer00q",
-  Double: "Atn11 Cos11 Sin11 Tan11 Exp11 Log11 Sqr11 Val11q6",
-  Date: "Now00q Date00q Time00q DateAdd33n DateSerial33 DateValue11 TimeSerial33 TimeValue11",
-  Boolean: "IsObject11q IsArray11q IsEmpty11q IsNull11q IsNumeric11q IsDate11q EOF11-6",
-  Strings: "Split14 Filter24",
-  Variant: "Abs11 Int11 Fix11 Round12 IIf33-6 Choose29-6 Switch29-6 StrConv22-6 CVar11x6",
-  "": "Randomize01q Kill11-6 MkDir11-6 FileCopy22-6 Beep00q6",
-};
-
-interface BuiltIn {
-  name: string;
-  type: Type;
-  least: number;
-  most: number;
-  traits: string;
-}
+type BuiltIn = Omit<Signature, "type"> & { type: Type };
 
 const builtIns = new Map<string, BuiltIn>(
-  Object.entries(signatures).flatMap(([type, list]) =>
-    [...list.matchAll(/([A-Za-z]+)(\d)(\d)(\S*)/g)].map(([, name = "", least, most, traits = ""]) => [
-      name.toLowerCase(),
-      { name, type: libraryType(type), least: Number(least), most: Number(most), traits },
-    ]),
-  ),
+  [...SIGNATURES].map(([key, signature]) => [key, { ...signature, type: libraryType(signature.type) }]),
 );
 
-const runtimeNames: Record<string, string> = { String: "StringOf", Date: "Today", Error: "ErrorText" };
 const parameterNames: Record<string, string[]> = {
   MsgBox: ["Prompt", "Buttons", "Title"],
   InputBox: ["Prompt", "Title", "Default"],
@@ -193,7 +159,7 @@ function call(scope: Scope, builtIn: BuiltIn, args: readonly Argument[], isText:
   if (!traits.includes("q") || shift || (!inspects && values.some(mayBeNull))) scope.hazards++;
   const typeArgument = givesNull && positions.length > 1 ? `<${scope.unit.typeCode(VARIANT)}>` : "";
   const list = [...codes.slice(0, least), withoutTrailingOmissions(codes.slice(least))].filter(Boolean).join(", ");
-  const code = `${scope.unit.import("mqoa/vb", runtimeNames[name] ?? name)}${typeArgument}(${list})`;
+  const code = `${scope.unit.import("mqoa/vb", RUNTIME_NAMES[name] ?? name)}${typeArgument}(${list})`;
   const isVague =
     givesNull || (isText && (builtIn.type.kind !== "string" || (traits.includes("x") && values.some(mayBeNull))));
   const value: Value = {

@@ -136,7 +136,7 @@ export function resultOf(scope: Scope, { result }: Procedure, code: string, exac
   };
 }
 
-export function assignedValue(scope: Scope, setter: Procedure, source: Source, isSet: boolean): string {
+function assignedValue(scope: Scope, setter: Procedure, source: Source, isSet: boolean): string {
   const parameter = setter.parameters.at(-1);
   if (!parameter) throw new Untranslatable(`the property ${setter.node.name}, which takes no value`);
   const given = source(parameter.exact);

@@ -1,5 +1,5 @@
 import type { ComparisonOperator } from "../parser/ast.js";
-import { OPERATOR_NAMES } from "./constants.js";
+import { OPERATOR_NAMES } from "../signatures.js";
 import { boxed, convert, filled, loosened, mayBeNull, negated, scalar, text, truth } from "./convert.js";
 import type { Scope, Value } from "./scope.js";
 import { BOOLEAN, classOf, DOUBLE, isNumber, isReference, PENDING, STRING, VARIANT } from "./types.js";

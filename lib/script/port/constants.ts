@@ -1,5 +1,5 @@
 import * as msmq from "../../model/constants.js";
-import type { BinaryOperator, Expression } from "../parser/ast.js";
+import type { Expression } from "../parser/ast.js";
 import * as vbConstants from "../runtime/constants.js";
 import { VbError } from "../runtime/errors.js";
 import { Chr, ChrW } from "../runtime/functions.js";
@@ -8,33 +8,9 @@ import * as arithmetic from "../runtime/operators.js";
 import { TypedNumber, type Variant } from "../runtime/values.js";
 import * as vb6Constants from "../runtime/vb6/constants.js";
 import { like } from "../runtime/vb6/text.js";
+import { OPERATOR_NAMES } from "../signatures.js";
 
 export type ConstantValue = string | number | boolean;
-
-/** The name of the runtime's function for each operator. */
-export const OPERATOR_NAMES = {
-  "+": "add",
-  "-": "subtract",
-  "*": "multiply",
-  "/": "divide",
-  "\\": "intDivide",
-  mod: "mod",
-  "^": "power",
-  "&": "concat",
-  "=": "eq",
-  "<>": "ne",
-  "<": "lt",
-  "<=": "le",
-  ">": "gt",
-  ">=": "ge",
-  is: "is",
-  like: "like",
-  and: "and",
-  or: "or",
-  xor: "xor",
-  eqv: "eqv",
-  imp: "imp",
-} as const satisfies Record<BinaryOperator, string>;
 
 const operators = { ...arithmetic, ...logic, like };
 

@@ -1,7 +1,7 @@
 // Builds the symbols of a project from its declarations, before any statement is translated.
 import type { Named, Statement, StatementOf, TypeReference, Variable as VariableNode } from "../parser/ast.js";
-import { innerBlocks } from "../parser/redefinitions.js";
 import { VBSyntaxError } from "../parser/syntax-error.js";
+import { allStatements } from "../parser/walk.js";
 import { LIBRARY_ENUMS } from "./constants.js";
 import { libraryClass } from "./library.js";
 import { PortError, sourceError } from "./sources.js";
@@ -18,16 +18,7 @@ import { capitalized, identifier, memberName } from "./text.js";
 import { builtInType, classOf, LONG, listOf, type Type, VARIANT } from "./types.js";
 import type { Project, Unit } from "./unit.js";
 
-/** The statements of a block and of the blocks within it, but not those of procedures. */
-export function allStatements(body: readonly Statement[], found: Statement[] = []): Statement[] {
-  for (const statement of body) {
-    found.push(statement);
-    for (const block of innerBlocks(statement)) allStatements(block, found);
-  }
-  return found;
-}
-
-export function containersOf(unit: Unit): Container[] {
+function containersOf(unit: Unit): Container[] {
   return [unit.module, ...[...unit.module.types.values()].filter((type) => type.kind === "container")];
 }
 
@@ -328,7 +319,7 @@ function bindEventHandlers(home: Container): void {
   }
 }
 
-export function partsOf(routine: Routine): Procedure[] {
+function partsOf(routine: Routine): Procedure[] {
   return [routine.get, routine.let, routine.set].filter((part) => part !== undefined);
 }
 

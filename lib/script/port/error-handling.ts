@@ -1,10 +1,9 @@
 // On Error and jumps. The usual shapes become try/catch and labelled blocks; any other runs through a Flow object.
 import type { Statement, StatementOf } from "../parser/ast.js";
-import { innerBlocks } from "../parser/redefinitions.js";
+import { allStatements, innerBlocks } from "../parser/walk.js";
 import { block, breakable, breakTo, isCode, isReturn, labelId, MOST_LABELS, sequence } from "./blocks.js";
 import { recordingWrites } from "./branches.js";
 import { convert } from "./convert.js";
-import { allStatements } from "./declare.js";
 import { translate } from "./expressions.js";
 import { typeOf } from "./inference.js";
 import { meet, NO_FACTS, type Scope, UNREACHABLE, Untranslatable } from "./scope.js";
@@ -22,7 +21,7 @@ function clearErr(scope: Scope): string {
 const leaveHandler = (scope: Scope): string =>
   scope.inHandler && scope.project.readsErrOutsideHandlers ? clearErr(scope) : "";
 
-export function resultCode(scope: Scope): string {
+function resultCode(scope: Scope): string {
   const result = scope.procedure?.result;
   if (!result) return "";
   if (result.lastUsage.assignments > 0 || result.lastUsage.mentions > 0)

@@ -1,10 +1,10 @@
 import type { Statement, StatementOf } from "../parser/ast.js";
+import { allStatements } from "../parser/walk.js";
 import { statedCodePage } from "../runtime/code-page.js";
 import { isCode, layOut } from "./blocks.js";
 import { classCode } from "./classes.js";
 import { letValue } from "./convert.js";
 import { declaration, hoistedDeclarations, noteUnknownType, variableNamed } from "./declarations.js";
-import { allStatements } from "./declare.js";
 import { bodyCode } from "./error-handling.js";
 import { heading } from "./guards.js";
 import { typeOf } from "./inference.js";

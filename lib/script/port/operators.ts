@@ -1,6 +1,6 @@
 import type { BinaryOperator, Expression, ExpressionOf } from "../parser/ast.js";
+import { OPERATOR_NAMES } from "../signatures.js";
 import { compare, identity } from "./comparisons.js";
-import { OPERATOR_NAMES } from "./constants.js";
 import { boxed, CONVERTERS, convert, filled, mayBeNull, negated, scalar, text, truth } from "./convert.js";
 import { noteUntestedOptional } from "./differences.js";
 import { translate } from "./expressions.js";

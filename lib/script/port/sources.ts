@@ -1,5 +1,6 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
+import { inAnyCase, withSlashes } from "../host/paths.js";
 import type { Dialect, Program } from "../parser/ast.js";
 import { parse } from "../parser/parse.js";
 import { VBSyntaxError } from "../parser/syntax-error.js";
@@ -96,15 +97,6 @@ function readModule(path: string, { encoding, constants, mayStart, library }: Se
   }
 }
 
-/** Finds a path that was written on Windows, where letter case does not count. */
-function findFile(folder: string, windowsPath: string): string {
-  return windowsPath.split(/[\\/]/).reduce((parent, part) => {
-    const names = statSync(parent, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(parent) : [];
-    const found = names.includes(part) ? part : names.find((name) => name.toLowerCase() === part.toLowerCase());
-    return join(parent, found ?? part);
-  }, folder);
-}
-
 function readProject(path: string, encoding: string | undefined): Source[] {
   const entries = readLines(path, encoding).map((line) => {
     const [key = "", ...rest] = line.split("=");
@@ -120,7 +112,7 @@ function readProject(path: string, encoding: string | undefined): Source[] {
   const mayStart = /^(exe)?$/i.test(setting("type")) && /^(sub main)?$/i.test(setting("startup"));
   const files = entries
     .filter(({ key }) => /^(module|class|form|usercontrol|userdocument|propertypage|designer)$/.test(key))
-    .map(({ value }) => findFile(dirname(path), value.slice(value.indexOf(";") + 1).trim()));
+    .map(({ value }) => inAnyCase(join(dirname(path), withSlashes(value.slice(value.indexOf(";") + 1).trim()))));
   if (files.length === 0) throw new PortError(`${path}: the project lists no module, class or form`);
   return files.map((file) => readModule(file, { encoding, constants, mayStart, library: setting("name") }));
 }

@@ -82,7 +82,8 @@ export function join(a: Type, b: Type): Type {
   const has = (kind: "empty" | "nothing", flag: "orEmpty" | "orNothing"): boolean =>
     base.kind !== kind && [a, b].some((type) => type.kind === kind || type[flag]);
   const [orEmpty, orNothing] = [has("empty", "orEmpty"), has("nothing", "orNothing")];
-  return orEmpty || orNothing ? { ...base, orEmpty, orNothing } : base;
+  // Spreading into an object with more fields is many times slower, and every use of a variable comes here.
+  return orEmpty || orNothing ? Object.assign({}, base, { orEmpty, orNothing }) : base;
 }
 
 function joinBases(a: Type, b: Type): Type {

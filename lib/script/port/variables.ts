@@ -71,7 +71,7 @@ export function setterName(variable: Variable): string {
 }
 
 /** `holder` is the object whose field it is, where that is not Me. */
-export function variableCode(scope: Scope, variable: Variable, holder?: string): string {
+function variableCode(scope: Scope, variable: Variable, holder?: string): string {
   if (variable.storage === "field") return `${holder ?? "this"}.${variable.id}`;
   if (variable.storage === "module") return scope.unit.exported(variable.home, variable.id);
   return variable.isRef ? `${variable.id}.value` : variable.id;

@@ -4,7 +4,17 @@ import { vbError } from "./errors.js";
 import { fromForeign } from "./foreign.js";
 import { release, retain } from "./lifetime.js";
 import { HostObject } from "./objects.js";
-import { allocate, asByte, type Bounds, isArray, itemsOf, MOST_ELEMENTS, type Variant, VbArray } from "./values.js";
+import {
+  allocate,
+  asByte,
+  type Bounds,
+  countWithin,
+  isArray,
+  itemsOf,
+  MOST_ELEMENTS,
+  type Variant,
+  VbArray,
+} from "./values.js";
 
 const MOST_DIMENSIONS = 60;
 
@@ -18,39 +28,52 @@ function boundsOf(array: Variant): Bounds {
   throw vbError(13);
 }
 
+function boundsUpTo(uppers: Variant[]): Bounds {
+  const bounds = uppers.map((upper) => [0, CLng(upper)] as const);
+  if (bounds.length > MOST_DIMENSIONS || bounds.some(([, upper]) => upper < -1)) throw vbError(9);
+  return bounds;
+}
+
 /** An array of Empty with these upper bounds. With none it is what `Dim a()` declares. */
 export function dim(upper: Variant): Variant[];
 export function dim(...uppers: Variant[]): Variant[] | VbArray;
 export function dim(...uppers: Variant[]): Variant[] | VbArray {
-  const bounds = uppers.map((upper) => [0, CLng(upper)] as const);
-  if (bounds.length > MOST_DIMENSIONS || bounds.some(([, upper]) => upper < -1)) throw vbError(9);
-  const [first, second] = bounds;
-  return first && !second ? allocate(first[1] + 1, undefined) : new VbArray<Variant>(bounds, undefined);
+  const bounds = boundsUpTo(uppers);
+  return bounds.length === 1 ? allocate(countWithin(bounds), undefined) : new VbArray<Variant>(bounds, undefined);
 }
 
-/** ReDim. To preserve a list it resizes it in place, so that growing by one at a time takes linear time. */
 export function redim(old: Variant, preserve: boolean, upper: Variant): Variant[];
 export function redim(old: Variant, preserve: boolean, ...uppers: Variant[]): Variant[] | VbArray;
 export function redim(old: Variant, preserve: boolean, ...uppers: Variant[]): Variant[] | VbArray {
-  if (preserve && Array.isArray(old) && uppers.length === 1) return resize(old, CLng(uppers[0]) + 1);
+  if (preserve) return preserved(old, boundsUpTo(uppers), uppers.length === 1, () => undefined);
   const array = dim(...uppers);
-  const kept = preserve ? itemsOf(old) : undefined;
-  if (kept && boundsOf(old).length > 0) {
-    const [before, after] = [boundsOf(old), boundsOf(array)];
-    if (before.length !== after.length || String(before.slice(0, -1)) !== String(after.slice(0, -1))) throw vbError(9);
-    const items = itemsOf(array) ?? [];
-    for (let index = Math.min(kept.length, items.length); index-- > 0; ) items[index] = retain(kept[index]);
-  }
   release(old);
   return array;
 }
 
-function resize(list: Variant[], length: number): Variant[] {
-  if (length < 0) throw vbError(9);
+/** Whether they differ in nothing but the last upper bound. */
+function isResizable(before: Bounds, after: Bounds): boolean {
+  const keeps = ([lower, upper]: Bounds[number], index: number) =>
+    lower === after[index]?.[0] && (upper === after[index][1] || index === after.length - 1);
+  return before.length === 0 || (before.length === after.length && before.every(keeps));
+}
+
+/** ReDim Preserve. It takes over the old array's elements, so that growing by one takes constant time. */
+export function preserved<Element>(
+  old: Variant,
+  bounds: Bounds,
+  isList: boolean,
+  blank: () => Element,
+): Element[] | VbArray<Element> {
+  const kept = itemsOf(old);
+  if (kept && !isResizable(boundsOf(old), bounds)) throw vbError(9);
+  const length = countWithin(bounds);
   if (length > MOST_ELEMENTS) throw vbError(7);
-  if (length < list.length) release(list.splice(length));
-  else for (const item of allocate(length - list.length, undefined)) list.push(item);
-  return list;
+  if (!kept) release(old);
+  const items = (kept ?? []) as Element[];
+  if (length < items.length) release(items.splice(length));
+  while (items.length < length) items.push(blank());
+  return isList ? items : Object.assign(new VbArray([], undefined as Element), { bounds, items });
 }
 
 /** VB assigns arrays by value. */

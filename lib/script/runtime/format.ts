@@ -1,6 +1,7 @@
 import { CDbl, CLng, toDays } from "./convert.js";
 import { dateText, longTime, MONTHS, shortDate, twoDigits, WEEKDAYS } from "./date-text.js";
 import { clockOf } from "./dates.js";
+import { decimalText, MOST_DECIMALS } from "./decimals.js";
 import { vbError } from "./errors.js";
 import { atLeast } from "./strings.js";
 import { Null, type Variant } from "./values.js";
@@ -9,17 +10,6 @@ const USE_DEFAULT = -2;
 
 function chosen(option: Variant, usual: boolean): boolean {
   return CLng(option) === USE_DEFAULT ? usual : CLng(option) !== 0;
-}
-
-const formatters = new Map<string, Intl.NumberFormat>();
-
-function formatter(digits: number, useGrouping: boolean): Intl.NumberFormat {
-  const key = `${digits} ${useGrouping}`;
-  const made =
-    formatters.get(key) ??
-    new Intl.NumberFormat("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits, useGrouping });
-  formatters.set(key, made);
-  return made;
 }
 
 function numberFormat(style: { scale: number; prefix: string; suffix: string; parentheses: boolean }) {
@@ -32,10 +22,10 @@ function numberFormat(style: { scale: number; prefix: string; suffix: string; pa
   ): string => {
     if (value === Null) throw vbError(13);
     const [hasZero, hasParentheses] = [chosen(leadingZero, true), chosen(parentheses, style.parentheses)];
-    const number = Number((CDbl(value) * style.scale).toPrecision(15));
+    const number = CDbl(value) * style.scale;
     const places = atLeast(-1, decimals) < 0 ? 2 : CLng(decimals);
-    const digits = Math.min(places, 20);
-    const plain = formatter(digits, chosen(grouping, true)).format(Math.abs(number)) + "0".repeat(places - digits);
+    const digits = Math.min(places, MOST_DECIMALS);
+    const plain = decimalText(Math.abs(number), digits, digits, chosen(grouping, true)) + "0".repeat(places - digits);
     const text = style.prefix + (hasZero ? plain : plain.replace(/^0\./, ".")) + style.suffix;
     if (number >= 0 || !/[1-9]/.test(plain)) return text;
     return hasParentheses ? `(${text})` : `-${text}`;

@@ -96,6 +96,10 @@ export function daysOf(date: Date): number {
 
 export type Bounds = readonly (readonly [lower: number, upper: number])[];
 
+export function countWithin(bounds: Bounds): number {
+  return bounds.reduce((product, [lower, upper]) => product * (upper - lower + 1), Math.min(bounds.length, 1));
+}
+
 /** Beyond this, V8 makes a new array a hash table. */
 export const MOST_ELEMENTS = 2 ** 25;
 
@@ -113,11 +117,7 @@ export class VbArray<Element = Variant> {
     readonly bounds: Bounds,
     fill: Element,
   ) {
-    const length = bounds.reduce(
-      (product, [lower, upper]) => product * (upper - lower + 1),
-      Math.min(bounds.length, 1),
-    );
-    this.items = allocate(length, fill);
+    this.items = allocate(countWithin(bounds), fill);
   }
 
   offset(indexes: readonly number[]): number {

@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { describe, it } from "mocha";
-import { ARITIES } from "../../../dist/script/compiler/arities.js";
 import { VbScriptEngine } from "../../../dist/script/compiler/engine.js";
 import * as functions from "../../../dist/script/runtime/functions.js";
+import { SIGNATURES } from "../../../dist/script/signatures.js";
 
 const SETTINGS = { seed: 5, numRuns: 1500 };
 /** What a JavaScript error that is none of VB's is reported as. */
@@ -30,7 +30,7 @@ const { expression } = fc.letrec((tie) => ({
       .tuple(fc.oneof(name, words("box.Item box.Field")), fc.array(tie("expression"), { maxLength: 2 }))
       .map(([callee, args]) => `${callee}(${args})`),
     fc.tuple(builtin, fc.array(tie("expression"), { minLength: 5, maxLength: 5 })).map(([[callee, code], args]) => {
-      return `${callee}(${args.slice(0, ARITIES[callee]?.[1] ?? code.length)})`;
+      return `${callee}(${args.slice(0, SIGNATURES.get(callee.toLowerCase())?.most ?? (callee === "ArrayOf" ? 5 : code.length))})`;
     }),
   ),
 }));

@@ -44,6 +44,14 @@ describe("FileSystemObject", () => {
     expect(linesOf(source, { files })).to.deep.equal(["é b -1 订单"]);
   });
 
+  it("finds a new file in any letter case, however large its folder", () => {
+    const source = `${FSO}For i = 1 To 700
+        fso.CreateTextFile("Order" & i).Write i : total = total + CLng(fso.OpenTextFile("ORDER" & i).ReadAll)
+      Next
+      fso.MoveFile "order1", "Done" : WScript.Echo total, fso.FileExists("Order1"), fso.FileExists("done")`;
+    expect(linesOf(source)).to.deep.equal(["245350 0 -1"]);
+  });
+
   it("copies, moves, lists and deletes", () => {
     const folder = folderWith({
       "a.log": "1",

@@ -120,10 +120,13 @@ describe("Scripting.Dictionary", () => {
     d.Add(1, 0) => error 457
     d.Remove("gone") => error 32811
     d.Exists() => error 450
+    walked => String abc/a1 b1 c1
     anyCase("A") => Long 5
   `,
     `Set d = CreateObject("Scripting.Dictionary") : d.Add "a", 1 : d(1) = "number" : d.Item("1") = "text" : d.Key("a") = "renamed"
-     Set anyCase = CreateObject("Scripting.Dictionary") : anyCase.CompareMode = vbTextCompare : anyCase("a") = CLng(5)`,
+     Set anyCase = CreateObject("Scripting.Dictionary") : anyCase.CompareMode = vbTextCompare : anyCase("a") = CLng(5)
+     Set r = CreateObject("Scripting.Dictionary") : r("a") = 0 : r("b") = 0 : r("c") = 0
+     For Each k In r : walked = walked & k : r.Key(k) = k & 1 : Next : walked = walked & "/" & Join(r.Keys)`,
   );
 });
 

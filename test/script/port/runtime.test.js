@@ -1,6 +1,19 @@
 import { expect } from "chai";
 import { describe, it } from "mocha";
-import { Choose, Collection, Format, like, Null, newArray, resized, Str, StrConv, Switch, Val } from "mqoa/vb";
+import {
+  Choose,
+  Collection,
+  Format,
+  like,
+  Null,
+  newArray,
+  overwritten,
+  resized,
+  Str,
+  StrConv,
+  Switch,
+  Val,
+} from "mqoa/vb";
 
 const errorNumber = (work) => {
   try {
@@ -12,6 +25,22 @@ const errorNumber = (work) => {
 };
 
 describe("VB6's library", () => {
+  it("overwrites parts of a text in any order", () => {
+    let text = "........";
+    const steps = [
+      ["ab", 1],
+      ["c", 3],
+      ["X", 2],
+      ["long", 7],
+      ["d", 4],
+    ].map(([part, start]) => {
+      text = overwritten(text, part, start);
+      return text;
+    });
+    expect(steps).to.deep.equal(["ab......", "abc.....", "aXc.....", "aXc...lo", "aXcd..lo"]);
+    expect(overwritten("12345678", "e", 5)).to.equal("1234e678");
+  });
+
   const moment = new Date(1993, 0, 27, 17, 4, 23);
   for (const [value, pattern, text] of [
     [5459.4, "##,##0.00", "5,459.40"],

@@ -1,5 +1,5 @@
 import { dirname, parse, resolve } from "node:path";
-import { WshShell } from "../../host/shell.js";
+import { WshEnvironment } from "../../host/environment.js";
 import { stdErr } from "../../host/standard-streams.js";
 import type { Variant } from "../values.js";
 
@@ -26,7 +26,7 @@ export function Command(): string {
 
 /** A variable's value by name, or its whole entry by position. */
 export function Environ(name: Variant): string {
-  const environment = new WshShell().Environment();
+  const environment = new WshEnvironment();
   return typeof name === "number" ? ([...environment][name - 1] ?? "") : environment.Item(name);
 }
 

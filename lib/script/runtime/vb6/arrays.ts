@@ -1,4 +1,4 @@
-import { element, setElement } from "../arrays.js";
+import { element, preserved, setElement } from "../arrays.js";
 import { bytesOfText, CByte } from "../convert.js";
 import { vbError } from "../errors.js";
 import { allocate, type Bounds, itemsOf, type Variant, VbArray } from "../values.js";
@@ -32,10 +32,7 @@ function filled<Element>(array: VbArray<Element>, itemAt: (offset: number) => El
   return array;
 }
 
-const boundsOf = (array: Variant): Bounds =>
-  array instanceof VbArray ? array.bounds : Array.isArray(array) ? [[0, array.length - 1]] : [];
-
-/** ReDim Preserve, which can move only the last upper bound. It works in place, so growing by one takes constant time. */
+/** ReDim Preserve, which can move only the last upper bound. */
 export function resized<Element>(old: Variant, blank: () => Element, upper: number): Element[];
 export function resized<Element>(old: Variant, blank: () => Element, ...bounds: Bounds): VbArray<Element>;
 export function resized<Element>(
@@ -44,13 +41,8 @@ export function resized<Element>(
   ...limits: (number | Bounds[number])[]
 ): Elements<Element> {
   const bounds: Bounds = limits.map((limit) => (typeof limit === "number" ? [0, limit] : limit));
-  const before = boundsOf(old);
-  if (before.length > 0 && String(before.flat().slice(0, -1)) !== String(bounds.flat().slice(0, -1))) throw vbError(9);
-  const items = (itemsOf(old) ?? []) as Element[];
-  const length = bounds.reduce((product, [lower, upper]) => product * lengthOf(upper, lower), 1);
-  items.length = Math.min(length, items.length);
-  for (const _ of allocate(length - items.length, 0)) items.push(blank());
-  return typeof limits[0] === "number" ? items : Object.assign(unsized<Element>(), { bounds, items });
+  for (const [lower, upper] of bounds) lengthOf(upper, lower);
+  return preserved(old, bounds, typeof limits[0] === "number", blank);
 }
 
 export function mapElements<From, To>(array: Elements<From>, convert: (item: From) => To): Elements<To> {

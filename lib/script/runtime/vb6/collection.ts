@@ -1,6 +1,6 @@
 import { copy } from "../arrays.js";
 import { CLng } from "../convert.js";
-import { VbError, vbError } from "../errors.js";
+import { vbError } from "../errors.js";
 import { DEFAULT_MEMBER, HostObject } from "../objects.js";
 import { lowerCase } from "../strings.js";
 import type { Variant } from "../values.js";
@@ -24,9 +24,7 @@ export class Collection extends HostObject {
     if (key !== undefined && typeof key !== "string") throw vbError(13);
     if (before !== undefined && after !== undefined) throw vbError(5);
     const entry = { item: copy(item), key: key === undefined ? key : lowerCase(key) };
-    if (entry.key !== undefined && this.#byKey.has(entry.key)) {
-      throw new VbError(457, "This key is already associated with an element of this collection");
-    }
+    if (entry.key !== undefined && this.#byKey.has(entry.key)) throw vbError(457);
     const neighbour = before ?? after;
     const position = neighbour === undefined ? this.Count : this.#positionOf(neighbour) + (after === undefined ? 0 : 1);
     this.#entries.splice(position, 0, entry);
@@ -38,7 +36,8 @@ export class Collection extends HostObject {
   }
 
   Remove(index: Variant): void {
-    const [entry] = this.#entries.splice(this.#positionOf(index), 1);
+    const position = this.#positionOf(index);
+    const entry = position === 0 ? this.#entries.shift() : this.#entries.splice(position, 1)[0];
     if (entry?.key !== undefined) this.#byKey.delete(entry.key);
   }
 

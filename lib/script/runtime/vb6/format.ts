@@ -2,6 +2,7 @@
 import { CBool, CDate, CDbl, CStr } from "../convert.js";
 import { longTime, MONTHS, shortDate, twoDigits, WEEKDAYS } from "../date-text.js";
 import { clockOf, DatePart } from "../dates.js";
+import { decimalText } from "../decimals.js";
 import { scalar } from "../dispatch.js";
 import { IsDate, IsNumeric } from "../information.js";
 import { Null, type Variant } from "../values.js";
@@ -97,14 +98,12 @@ function formatMagnitude(magnitude: number, pattern: string): string {
     power && scaled > 0
       ? Number(scaled.toExponential(places.length + shape.length - 1).split("e")[1]) - shape.length + 1
       : 0;
-  const options = {
-    minimumFractionDigits: Math.min(places.lastIndexOf("0") + 1, 20),
-    maximumFractionDigits: Math.min(places.length, 20),
-    useGrouping: false,
-  };
-  const [digits = "", decimals = ""] = Number((scaled / 10 ** exponent).toPrecision(15))
-    .toLocaleString("en-US", options)
-    .split(".");
+  const [digits = "", decimals = ""] = decimalText(
+    scaled / 10 ** exponent,
+    places.lastIndexOf("0") + 1,
+    places.length,
+    false,
+  ).split(".");
   const remaining = [...decimals];
   const after = fraction.map((token) => (token === "0" || token === "#" ? (remaining.shift() ?? "") : literal(token)));
   const text =

@@ -53,11 +53,19 @@ export function ErrorText(number?: Variant): string {
   return number === undefined ? Err.Description : CLng(number) === 0 ? "" : describeError(CLng(number));
 }
 
+let lastOverwrite = { text: "", head: "", tail: "" };
+
 /** The Mid statement, which never changes the length. */
 export function overwritten(text: string, replacement: string, start: number, length = replacement.length): string {
   if (start < 1 || start > text.length) throw vbError(5);
   const part = replacement.slice(0, Math.min(atLeast(0, length), text.length - start + 1));
-  return text.slice(0, start - 1) + part + text.slice(start - 1 + part.length);
+  // VB6 code fills a buffer from left to right this way. Cutting the joined text again would copy it all each time.
+  const goesOn = start > lastOverwrite.head.length && text === lastOverwrite.text;
+  const [done, rest] = goesOn ? [lastOverwrite.head, lastOverwrite.tail] : ["", text];
+  const offset = start - 1 - done.length;
+  const [head, tail] = [done + rest.slice(0, offset) + part, rest.slice(offset + part.length)];
+  lastOverwrite = { text: head + tail, head, tail };
+  return lastOverwrite.text;
 }
 
 /** LSet, and assignment to a string of fixed length. */
