@@ -128,6 +128,15 @@ export function examine(manager: QueueManager, messages: readonly Message[]): (F
   return flaws;
 }
 
+/** A transaction's messages arrive at its commit, and their certificate may have been revoked since Send. */
+export function reexamine(manager: QueueManager, parcels: readonly Parcel[]): void {
+  const authenticated = parcels.filter(({ message }) => message.authenticatedAs);
+  if (authenticated.length === 0) return;
+  const messages = authenticated.map(({ message }) => message);
+  const flaws = examine(manager, messages);
+  for (const [index, parcel] of authenticated.entries()) parcel.flaw = flaws[index] ?? null;
+}
+
 /** The key under which a session key is wrapped for a computer. */
 export function publicKeyOf(manager: QueueManager, machine: Guid): Buffer {
   if (machine === manager.computer.guid) {

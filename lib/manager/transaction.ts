@@ -11,7 +11,7 @@ import { discard } from "./failures.js";
 import type { QueueManager } from "./manager.js";
 import { dispatch, type Parcel } from "./parcel.js";
 import { commit, commitAsync, type Plan } from "./plan.js";
-import { reveal } from "./protection.js";
+import { reexamine, reveal } from "./protection.js";
 import type { Delivery } from "./reading.js";
 import { receive } from "./receipt.js";
 import { subqueueId } from "./subqueues.js";
@@ -180,6 +180,7 @@ export class Transaction {
     this.#outcome = "committed";
     this.#markEnds();
     this.#manager?.assertOpen();
+    if (this.#manager) reexamine(this.#manager, this.#parcels);
     return this.#held.length + this.#parcels.length > 0 ? this.#manager : undefined;
   }
 

@@ -18,6 +18,7 @@ import {
   MSMQApplication,
   MSMQDestination,
   MSMQMessage,
+  MSMQTransactionDispenser,
   renewInternalCertificate,
   revokeCertificate,
   senderSid,
@@ -161,6 +162,16 @@ describe("authenticated messages", () => {
     expect(fate(queue, SIGNED)).to.equal(BAD_SIGNATURE);
     register();
     expect(fate(queue, SIGNED).IsAuthenticated2).to.equal(true);
+  });
+
+  it("does not authenticate what is committed after its certificate was revoked", () => {
+    const queue = createQueue("ledger", {}, { IsTransactional: true });
+    const { Certificate } = renewInternalCertificate("P-256");
+    const transaction = new MSMQTransactionDispenser().BeginTransaction();
+    for (const PrivLevel of [0, 3]) send(queue, { ...SIGNED, PrivLevel }, transaction);
+    revokeCertificate(Certificate);
+    transaction.Commit();
+    expect(drain(queue).map(({ IsAuthenticated2 }) => IsAuthenticated2)).to.eql([false, false]);
   });
 
   it("refuses to revoke, trust or make what it cannot name", () => {
