@@ -57,7 +57,7 @@ export function registerServe(program: Command): void {
     .option("--console-host <name>", "another name that browsers reach the console by (repeatable)", collect)
     .option("--tls-cert <file>", "this computer's certificate chain, in PEM")
     .option("--tls-key <file>", "its private key, in PEM")
-    .option("--tls-ca <file>", "the authorities to trust for outgoing HTTPS, in place of the system's")
+    .option("--tls-ca <file>", "the authorities to trust for outgoing HTTPS, in place of Node's")
     .option(
       "--allow <range>",
       "an address or range that may send, beside known peers (repeatable; default: loopback)",

@@ -10,6 +10,7 @@ import {
   type Seek,
   type TakeMode,
 } from "../store/store.js";
+import { deliverIfUnknown } from "../store/unconfirmed.js";
 import { Cursor } from "./cursor.js";
 import type { KnownQueue } from "./definitions.js";
 import { empty, purgeFailure } from "./emptying.js";
@@ -184,10 +185,15 @@ export class Reader implements QueueReader {
       if (!this.#isUsable(found, request)) key = this.#nextTry(found, seek, key, request);
       else if (found.state === "removed") return found;
       else if (request.action === "peek") return reveal(this.#manager, found, request.wantBody);
+      else if (transaction) return transaction.receive(this.#home, found, request.wantBody);
       else {
-        const holder = transaction ?? Transaction.implicit(this.#manager);
+        const holder = Transaction.implicit(this.#manager);
         const delivery = holder.receive(this.#home, found, request.wantBody);
-        if (!transaction) holder.commit();
+        try {
+          holder.commit();
+        } catch (error) {
+          deliverIfUnknown(error);
+        }
         return delivery;
       }
     }
@@ -209,10 +215,11 @@ export class Reader implements QueueReader {
       if (!this.#isUsable(found, request)) key = this.#nextTry(found, seek, key, request);
       else if (found.state === "removed") return found;
       else if (request.action === "peek") return reveal(this.#manager, found, request.wantBody);
+      else if (transaction) return transaction.receive(this.#home, found, request.wantBody);
       else {
-        const holder = transaction ?? Transaction.implicit(this.#manager);
+        const holder = Transaction.implicit(this.#manager);
         const delivery = holder.receive(this.#home, found, request.wantBody);
-        if (!transaction) await holder.commitAsync();
+        await holder.commitAsync().catch(deliverIfUnknown);
         return delivery;
       }
     }

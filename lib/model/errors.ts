@@ -22,6 +22,9 @@ export class MSMQError extends Error {
   }
 }
 
+/** A change was under way when the disk or the server failed, so nobody can tell yet whether it will stand. */
+export class UnknownOutcome extends MSMQError {}
+
 export function hasCode(error: unknown, code: ErrorCode): error is MSMQError {
   return error instanceof MSMQError && error.code === code;
 }

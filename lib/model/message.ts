@@ -31,6 +31,8 @@ export interface Extras {
   readonly soapBody?: string;
   /** The SRMP envelope that carried the message. */
   readonly soapEnvelope?: string;
+  /** The parts of an SRMP message beside its body and extension, in the codec's own form. */
+  readonly attachments?: Buffer;
   /** Where the sender wants to hear what became of a transactional message. */
   readonly transactionStatusQueue?: string;
   /** The message's place in its exactly-once stream, in the network layer's own words. Its final acknowledgment has it too. */

@@ -59,6 +59,7 @@ const EXTRA_TAG = {
   receivedFrom: 30,
   deliveredTo: 31,
   refusal: 32,
+  attachments: 33,
 } as const satisfies Record<keyof Extras, number>;
 const EXTRA_NAMES = Object.keys(EXTRA_TAG) as (keyof Extras)[];
 const EXTRA_OF_TAG = new Map<number, keyof Extras>(EXTRA_NAMES.map((name) => [EXTRA_TAG[name], name]));

@@ -38,7 +38,7 @@ export interface ServiceOptions {
   readonly httpsPort?: number;
   /** Further listeners, by name. Each starts its own, and gives its port. */
   readonly parts?: Readonly<Record<string, Part | undefined>>;
-  /** In PEM. `authorities` are trusted for outgoing HTTPS, in place of the system's. */
+  /** In PEM. `authorities` are trusted for outgoing HTTPS, in place of Node's. */
   readonly tls?: { readonly cert?: Buffer; readonly key?: Buffer; readonly authorities?: Buffer };
   /** Addresses and ranges that may send, beside the known computers; loopback by default. */
   readonly allow?: readonly string[];

@@ -1,5 +1,5 @@
 import type { MessagePort } from "node:worker_threads";
-import { type ErrorCode, MSMQError, messageOf } from "../model/errors.js";
+import { type ErrorCode, MSMQError, messageOf, UnknownOutcome } from "../model/errors.js";
 
 export interface WorkerSetup {
   readonly module: string;
@@ -26,13 +26,16 @@ export interface Failure {
   readonly code: ErrorCode | null;
   readonly message: string;
   readonly stack: string | undefined;
+  readonly isOutcomeUnknown?: boolean;
 }
 
 export function toFailure(error: unknown): Failure {
   const stack = error instanceof Error ? error.stack : undefined;
-  return { code: error instanceof MSMQError ? error.code : null, message: messageOf(error), stack };
+  const code = error instanceof MSMQError ? error.code : null;
+  return { code, message: messageOf(error), stack, isOutcomeUnknown: error instanceof UnknownOutcome };
 }
 
-export function fromFailure({ code, message, stack }: Failure): Error {
-  return code ? new MSMQError(code, message) : new Error(message, { cause: stack });
+export function fromFailure({ code, message, stack, isOutcomeUnknown }: Failure): Error {
+  if (!code) return new Error(message, { cause: stack });
+  return isOutcomeUnknown ? new UnknownOutcome(code, message) : new MSMQError(code, message);
 }

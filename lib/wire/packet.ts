@@ -16,6 +16,8 @@ export interface Packet {
   readonly message: Message;
   /** Present exactly when the message is transactional. */
   readonly position?: StreamPosition;
+  /** Binary only: the sender asks for a final acknowledgment though it keeps no journal copy or dead letter. */
+  readonly asksForOutcome?: true;
   /** SRMP only: the URL for the stream's receipts. */
   readonly receiptsTo?: string;
   /**

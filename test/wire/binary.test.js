@@ -98,6 +98,17 @@ describe("binary protocol", () => {
     expect([...outcomes]).to.have.members([0, "MalformedPacket"]);
   });
 
+  it("reads the request for a final acknowledgment where no journal flag implies it", () => {
+    const packet = (journal) => ({
+      message: message({ journal, transaction: 1, delivery: 1 }),
+      position: { machine: message().sourceMachine, id: 1n, number: 1, previous: 0 },
+    });
+    const [plain, asking] = [encode(packet(0)), encode(packet(1))];
+    const firstDifference = asking.findIndex((byte, at) => byte !== plain[at]);
+    asking[firstDifference] = plain[firstDifference];
+    expect(decode(plain, asking).map((frame) => frame.packet.asksForOutcome)).to.eql([undefined, true]);
+  });
+
   it("carries a final receipt in a 36-byte body", () => {
     const properties = { label: "QM Ordering Ack", messageClass: 0x4000, correlationId: idBytes(A, 9) };
     const packet = {

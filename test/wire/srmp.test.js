@@ -180,6 +180,22 @@ describe("SRMP", () => {
     expect(decodeEntity({ contentType, bytes: renamed }, 0).message.body.toString()).to.equal("hi");
   });
 
+  it("keeps further attachments for CompoundMessage, but not beside a signature", () => {
+    const withScan = (properties) => {
+      const { contentType, bytes } = encodeEntity({ message: message({ body: Buffer.from("hi"), ...properties }) });
+      const part = "\r\nContent-Id: <scan@example>\r\n\r\nMSMQ - SOAP boundary, 0\r\n";
+      const entity = bytes.toString().replace(/(--MSMQ - SOAP boundary, \d+)--\r\n$/, `$1${part}$&`);
+      return decodeEntity({ contentType, bytes: Buffer.from(entity) }, 0).message;
+    };
+    const read = withScan({});
+    expect(read.body.toString()).to.equal("hi");
+    expect(buildCompoundMessage(read, read.extras.soapEnvelope).toString()).to.include(
+      "Content-Length: 23\r\nContent-Id: scan@example\r\n\r\nMSMQ - SOAP boundary, 0--",
+    );
+    const signature = Buffer.from('<Signature xmlns="http://www.w3.org/2000/09/xmldsig#"></Signature>');
+    expect(() => withScan({ extras: { signature } })).to.throw("no signature covers");
+  });
+
   it("passes over any number of elements after the body", () => {
     const others = `<a/><b/>${"<se:a/>".repeat(280_000)}`;
     const envelope = buildEnvelope(message({ label: "one" })).replace("</se:Envelope>", `${others}$&`);

@@ -52,7 +52,8 @@ export class Batch {
     let verdict = TAKEN;
     if (stream.advance(position, packet)) {
       if (!sender && packet.receiptsTo) this.#returnAddresses.learnUrl(packet.receiptsTo, origin.address);
-      const transactionStatusQueue = wantsOutcome(message, origin.protocol) && orderQueueOf(arrival, stream);
+      const isAwaited = packet.asksForOutcome || wantsOutcome(message, origin.protocol);
+      const transactionStatusQueue = isAwaited && orderQueueOf(arrival, stream);
       if (transactionStatusQueue && this.transfer.mayReportTo(transactionStatusQueue)) {
         message.extras = { ...message.extras, transactionStatusQueue, streamPosition: printPosition(position) };
       }

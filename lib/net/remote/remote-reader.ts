@@ -5,6 +5,7 @@ import type { Transaction } from "../../manager/transaction.js";
 import { cancelled } from "../../manager/waiting.js";
 import { hasCode, messageOf, quote } from "../../model/errors.js";
 import type { Key } from "../../store/store.js";
+import { warnOfRedelivery } from "../../store/unconfirmed.js";
 import type { CallOf, TransactionReference } from "./calls.js";
 import { type Link, nextNumber } from "./link.js";
 import type { WireDelivery } from "./protocol.js";
@@ -100,10 +101,7 @@ export class RemoteReader implements QueueReader {
   #unconfirmed(error: unknown): void {
     if (hasCode(error, "MQ_ERROR_INSUFFICIENT_RESOURCES") || hasCode(error, "MQ_ERROR_TRANSACTION_SEQUENCE"))
       throw error;
-    process.emitWarning(
-      `A message that was received from ${quote(this.link.computer)} may be delivered again. ${messageOf(error)}`,
-      { type: "MSMQWarning", code: "MQOA_UNCONFIRMED_RECEIVE" },
-    );
+    warnOfRedelivery(`${quote(this.link.computer)} did not confirm the removal. ${messageOf(error)}`);
   }
 
   move(key: Key, subqueue: string, transaction: Transaction | null): boolean {

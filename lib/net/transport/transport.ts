@@ -15,7 +15,7 @@ export interface Host {
   readonly limits: Limits;
   readonly budget: ByteBudget;
   readonly recorder: Recorder | undefined;
-  /** The authorities that an HTTPS peer's certificate must come from; the system's if absent. */
+  /** The authorities that an HTTPS peer's certificate must come from; Node's if absent. */
   readonly authorities: Buffer | undefined;
   allows(address: string): boolean;
   /** Arrivals are answered in the order in which they were submitted. */

@@ -1,4 +1,4 @@
-import { MSMQError, messageOf, quote } from "../../model/errors.js";
+import { MSMQError, messageOf, quote, UnknownOutcome } from "../../model/errors.js";
 import { fs, makePrivateFolder, syncFolderIfOurs, syncPath } from "../../platform/files.js";
 import { FORMAT_VERSION } from "./format.js";
 
@@ -150,11 +150,11 @@ export class Folder {
   }
 
   unsynced(cause: unknown): MSMQError {
-    return this.#error(
+    return new UnknownOutcome(
       "MQ_ERROR_MESSAGE_STORAGE_FAILED",
-      `could not be synced to disk, so the outcome of this call is unknown (${describe(cause)}). ` +
-        "Nothing more is written until a sync succeeds.",
-      cause,
+      `The store in ${quote(this.path)} could not be synced to disk, so the outcome of this call is unknown ` +
+        `(${describe(cause)}). Nothing more is written until a sync succeeds.`,
+      { cause },
     );
   }
 

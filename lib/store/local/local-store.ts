@@ -14,6 +14,7 @@ import {
   type TakeMode,
   type Usage,
 } from "../store.js";
+import { deliverIfUnknown } from "../unconfirmed.js";
 import { codeOf } from "./folder.js";
 import { Among, Field, Flag, Kind, Result, SEEK_AFTER, SEEK_AT, SEEK_BEFORE, Status } from "./format.js";
 import type { Log } from "./log.js";
@@ -77,7 +78,11 @@ export class LocalStore implements Store {
   take(queue: QueueId, seek: Seek, key: Key, mode: TakeMode, guard: RowGuard | null): Entry | null | "conflict" {
     const taken = this.#takeUnsynced(queue, seek, key, mode, guard);
     if (taken === null || taken === "conflict") return taken;
-    if (taken.durable && taken.state === "removed") this.#writer.sync();
+    try {
+      if (taken.durable && taken.state === "removed") this.#writer.sync();
+    } catch (error) {
+      deliverIfUnknown(error);
+    }
     this.#afterWrite();
     return taken;
   }
@@ -93,7 +98,11 @@ export class LocalStore implements Store {
     if (taken === null || taken === "conflict") return taken;
     const flushed = taken.durable && taken.state === "removed" && this.#writer.flush();
     this.#afterWrite();
-    if (flushed) await flushed;
+    try {
+      if (flushed) await flushed;
+    } catch (error) {
+      deliverIfUnknown(error);
+    }
     return taken;
   }
 

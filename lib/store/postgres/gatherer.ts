@@ -1,5 +1,6 @@
 import type { Bridge } from "../../platform/bridge.js";
 import { type Batch, type Entry, LIST_BYTES } from "../store.js";
+import { warnOfRedelivery } from "../unconfirmed.js";
 import type { Backend } from "./backend.js";
 import { MOST_MERGED_OPERATIONS } from "./batches.js";
 import { BatchPacker, type PackedOutcome } from "./packed-batch.js";
@@ -35,8 +36,7 @@ function isSmall({ operations }: Batch): boolean {
 }
 
 export function unpackTaken({ entries, isUnconfirmed }: Taken<PackedEntries>): Entry[] {
-  const warning = "PostgreSQL went away before it confirmed a receive, so that message may be delivered again.";
-  if (isUnconfirmed) process.emitWarning(warning, { type: "MSMQWarning", code: "MQOA_UNCONFIRMED_RECEIVE" });
+  if (isUnconfirmed) warnOfRedelivery("PostgreSQL went away before it confirmed the removal.");
   return unpackEntries(entries);
 }
 

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type pg from "pg";
-import { MSMQError } from "../../model/errors.js";
+import { type MSMQError, UnknownOutcome } from "../../model/errors.js";
 import type { Address } from "./address.js";
 import { connect, failure, isPassing, LEASE_MS, Silence, socketOf, unreachable } from "./connection.js";
 import { migrate } from "./migrate.js";
@@ -34,9 +34,6 @@ export interface SessionEvents {
   /** There is a new connection. Notifications may have been missed. */
   attached(news: string, tenure: number): void;
 }
-
-/** The server stayed away after a write was sent, so nobody can tell yet whether it was applied. */
-export class UnknownOutcome extends MSMQError {}
 
 export class Lapsed extends Error {}
 

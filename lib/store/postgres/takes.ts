@@ -1,3 +1,4 @@
+import { UnknownOutcome } from "../../model/errors.js";
 import {
   BEFORE_FIRST,
   type Entry,
@@ -12,7 +13,7 @@ import { sqlArray } from "./batches.js";
 import { lacksBytes, parseListing } from "./packed-entries.js";
 import { type Front, ReadAhead } from "./read-ahead.js";
 import { completed, LARGEST_LISTED_BYTES } from "./reads.js";
-import { Lapsed, type Request, type Session, UnknownOutcome } from "./session.js";
+import { Lapsed, type Request, type Session } from "./session.js";
 
 export interface Take {
   readonly queue: QueueId;

@@ -56,7 +56,7 @@ export function readMessage(bytes: Buffer, baseFlags: number): UserFrame {
   message.responseQueue = readQueue(input, (flags >> USER.responseShift) & 7, context);
   if (flags & USER.connector) extras.connectorType = input.guid();
 
-  const position = flags & USER.transaction ? readTransaction(input, message) : undefined;
+  const inStream = flags & USER.transaction ? readTransaction(input, message) : undefined;
   message.senderIdType = MQMSG_SENDERID_TYPE_NONE;
   if (flags & USER.security) readSecurity(input, message, extras);
   readProperties(input, message, extras);
@@ -66,7 +66,7 @@ export function readMessage(bytes: Buffer, baseFlags: number): UserFrame {
   if (supplement) applySupplement(supplement, message, extras);
   if (Object.keys(extras).length > 0) message.extras = extras;
 
-  if (position) return { kind: "user", packet: { message, position }, destinationMachine };
+  if (inStream) return { kind: "user", packet: inStream, destinationMachine };
   if (message.transaction !== 0) throw new MalformedPacket("a transactional message is not in a stream");
   const packet = isReceipt(message) ? { message, receipt: readReceipt(message, destinationMachine) } : { message };
   return { kind: "user", packet, destinationMachine };
@@ -76,7 +76,7 @@ function timer(seconds: number): number {
   return seconds === MAX_UINT32 ? INFINITE : seconds;
 }
 
-function readTransaction(input: Reader, message: Message): StreamPosition {
+function readTransaction(input: Reader, message: Message): Packet {
   const flags = input.u32();
   message.firstInTransaction = (flags & TRANSACTION.first) !== 0;
   message.lastInTransaction = (flags & TRANSACTION.last) !== 0;
@@ -85,7 +85,9 @@ function readTransaction(input: Reader, message: Message): StreamPosition {
   const number = inRange(input.u32(), 1, MAX_UINT32, "the sequence number");
   const previous = inRange(input.u32(), 0, number - 1, "the previous sequence number");
   if (flags & TRANSACTION.connector) input.skip(GUID_SIZE);
-  return { machine: message.sourceMachine, id, number, previous };
+  const position = { machine: message.sourceMachine, id, number, previous };
+  const asksForOutcome = (flags & TRANSACTION.finalAck) !== 0 && !message.journal;
+  return asksForOutcome ? { message, position, asksForOutcome } : { message, position };
 }
 
 function readSecurity(input: Reader, message: Message, extras: DraftExtras): void {

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { MQMSG_CLASS_NORMAL } from "../../model/constants.js";
 import { MAX_MESSAGE_BYTES, type Message, NO_BYTES } from "../../model/message.js";
 import { MalformedPacket, type Packet } from "../packet.js";
-import { type Entity, joinParts, type Part, splitParts } from "./multipart.js";
+import { type Entity, joinParts, type Part, packParts, splitParts, unpackParts } from "./multipart.js";
 import { readEnvelope } from "./read-envelope.js";
 import { isHttpName, uriOf } from "./values.js";
 import { writeEnvelope } from "./write-envelope.js";
@@ -54,12 +54,13 @@ export function encodeEntity(packet: Packet): Entity {
 
 function entityOf(message: Message, envelope: string): Entity {
   const { body, sourceMachine } = message;
-  const { extension } = message.extras;
-  if (message.messageClass !== MQMSG_CLASS_NORMAL && body.length === 0 && !extension) {
+  const { extension, attachments: others } = message.extras;
+  if (message.messageClass !== MQMSG_CLASS_NORMAL && body.length === 0 && !extension && !others) {
     return { contentType: "text/xml", bytes: Buffer.from(envelope) };
   }
   const attachments: Part[] = [{ id: `body@${sourceMachine}`, content: body }];
   if (extension) attachments.push({ id: `extension@${sourceMachine}`, content: extension });
+  if (others) attachments.push(...unpackParts(others));
   return joinParts(envelope, attachments, message.ordinal);
 }
 
@@ -72,5 +73,11 @@ export function decodeEntity(entity: Entity, now: number): Packet {
   const extension = attachments.find(({ id }) => id.startsWith("extension@"));
   // Windows calls the body so, but the specification lets it have any id, or none.
   const body = attachments.find(({ id }) => id.startsWith("body@")) ?? attachments.find((part) => part !== extension);
-  return readEnvelope(envelope.content.toString(), body?.content ?? NO_BYTES, extension?.content, now);
+  const packet = readEnvelope(envelope.content.toString(), body?.content ?? NO_BYTES, extension?.content, now);
+  const others = attachments.filter((part) => part !== body && part !== extension);
+  if (others.length === 0) return packet;
+  const { message } = packet;
+  if (message.extras.signature) throw new MalformedPacket("a signed message has a part that no signature covers");
+  message.extras = { ...message.extras, attachments: packParts(others) };
+  return packet;
 }

@@ -44,6 +44,16 @@ function unusedBoundary(envelope: string, attachments: readonly Part[], seed: nu
   return boundary;
 }
 
+/** Parts in one piece, to be stored: an entity with an empty envelope, which begins with its boundary. */
+export function packParts(parts: readonly Part[]): Buffer {
+  return joinParts("", parts, 0).bytes;
+}
+
+export function unpackParts(bytes: Buffer): Part[] {
+  const boundary = bytes.toString("latin1", "--".length, bytes.indexOf("\r\n"));
+  return splitParts({ contentType: `multipart/related; boundary="${boundary}"`, bytes }).slice(1);
+}
+
 /** The envelope first, then the attachments. */
 export function splitParts({ contentType, bytes }: Entity): Part[] {
   if (!/^\s*multipart\//i.test(contentType)) return [{ id: "", content: bytes }];

@@ -7,7 +7,15 @@ import { describe, it } from "mocha";
 import { freshFolder, LONG } from "./support.js";
 
 const ROOT = join(import.meta.dirname, "../../..");
-const SOURCES = ["lib/store/store.ts", "lib/store/local", "lib/model", "lib/platform", "typings", "native"];
+const SOURCES = [
+  "lib/store/store.ts",
+  "lib/store/unconfirmed.ts",
+  "lib/store/local",
+  "lib/model",
+  "lib/platform",
+  "typings",
+  "native",
+];
 const PARTS = [...SOURCES, "package.json", "tsconfig.json", "binding.gyp", "test/store", "build/Release/mqoa.node"];
 const CUTS = { test: "power-cuts", caught: /After a cut|The store holds|is damaged/ };
 const KILLS = { test: "kills", grep: "tiny segments loses" };

@@ -12,6 +12,19 @@ const QUEUES = [1, 2, 3];
 const SPARE_QUEUE = 9;
 const STORE_ERRORS = ["MQ_ERROR_MESSAGE_STORAGE_FAILED", "MQ_ERROR_INSUFFICIENT_RESOURCES"];
 
+/** A take that warns of a failed sync promises no more than one that fails. */
+function confirmed(take) {
+  const { emitWarning } = process;
+  process.emitWarning = (message) => {
+    throw Object.assign(new Error(message), { code: "MQ_ERROR_MESSAGE_STORAGE_FAILED" });
+  };
+  try {
+    return take();
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
 /** What the store should hold. It is worked out apart from the store, before each call. */
 class State {
   constructor(from) {
@@ -233,7 +246,7 @@ export class PowerCuts {
     if (mode === "remove") next.drop(entry.id);
     else entry.claimed = true;
     this.#advance(next, mode === "remove" && entry.durable, () => {
-      const taken = takeFirst(owner.store, mode, queue);
+      const taken = confirmed(() => takeFirst(owner.store, mode, queue));
       assert.equal(idOf(taken.bytes), entry.id);
       if (mode === "claim") owner.claims.push(taken);
     });
