@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { hasCode } from "../../model/errors.js";
 import { BAND_SPAN, BEFORE_FIRST, type Key, type QueueId } from "../store.js";
-import { Folder, ignoring, type Segment } from "./folder.js";
+import { ignoring } from "./failures.js";
+import { Folder, type Segment } from "./folder.js";
 import { Among, Field, HEADER_BYTES, Kind, Result, SEEK_AFTER, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { join, type LocalStoreOptions, withLog } from "./open.js";
@@ -62,7 +63,8 @@ export function checkStore(folder: string, options: LocalStoreOptions = {}): Sto
  */
 export function salvageStore(folder: string, options: LocalStoreOptions = {}): StoreReport {
   return withExisting(folder, options, (log, space) => {
-    if (!log.engine.first) throw log.folder.unavailable("it is in use. Stop the programs that use it, and try again");
+    if (!log.engine.first)
+      throw log.folder.failures.unavailable("it is in use. Stop the programs that use it, and try again");
     log.salvaging = true;
     log.begin(log.folder.segments());
     const damage: Damage[] = [];

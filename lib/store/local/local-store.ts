@@ -15,7 +15,7 @@ import {
   type Usage,
 } from "../store.js";
 import { deliverIfUnknown } from "../unconfirmed.js";
-import { codeOf } from "./folder.js";
+import { codeOf } from "./failures.js";
 import { Among, Field, Flag, Kind, Result, SEEK_AFTER, SEEK_AT, SEEK_BEFORE, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { exclusively } from "./recovery.js";
@@ -388,7 +388,7 @@ export class LocalStore implements Store {
   #explain(error: unknown): unknown {
     // With no control file this owner cannot even give the lock back, so it ends, and others take over.
     if (codeOf(error) === "EFAULT" && !this.#log.closed && this.#engine.controlFaulted()) this.#abandon();
-    return this.#log.folder.explain(error, false);
+    return this.#log.folder.failures.explain(error, false);
   }
 }
 

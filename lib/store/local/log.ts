@@ -1,6 +1,7 @@
 import { MSMQError } from "../../model/errors.js";
 import { addon } from "../../platform/addon.js";
-import { codeOf, type Folder, ignoring, type Segment } from "./folder.js";
+import { codeOf, ignoring } from "./failures.js";
+import type { Folder, Segment } from "./folder.js";
 import { Field, type Numbers, numbersIn, Result, Status } from "./format.js";
 
 const CUT_SHORT = "is cut short, or the file after it is missing";
@@ -80,20 +81,20 @@ export class Log {
     if (!reachesTail) throw this.damageAt(this.applied);
     for (const [index, { path, base, size }] of this.segments.entries()) {
       const end = Math.min(this.segments[index + 1]?.base ?? Infinity, this.applied);
-      if (base + size < end) throw this.folder.damaged(path, CUT_SHORT);
+      if (base + size < end) throw this.folder.failures.damaged(path, CUT_SHORT);
     }
     const first = this.segments[0];
     if (first && first.base > this.engine.logStart() && !this.salvaging) {
-      throw this.folder.damaged(first.path, "follows a file that is missing");
+      throw this.folder.failures.damaged(first.path, "follows a file that is missing");
     }
   }
 
   damageAt(position: number): MSMQError {
     const segment = this.segments.findLast(({ base }) => base <= position);
-    if (!segment) return this.folder.damaged(this.folder.path, "has lost its log files");
+    if (!segment) return this.folder.failures.damaged(this.folder.path, "has lost its log files");
     const offset = position - segment.base;
     const isThere = offset < this.folder.size(segment.path);
-    return this.folder.damaged(segment.path, isThere ? `fails its checksum at byte ${offset}` : CUT_SHORT);
+    return this.folder.failures.damaged(segment.path, isThere ? `fails its checksum at byte ${offset}` : CUT_SHORT);
   }
 
   close(): void {

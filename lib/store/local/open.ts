@@ -41,7 +41,7 @@ export function withLog<T>(path: string, options: LocalStoreOptions, use: (log: 
     return use(log, new Space(log, options.segmentBytes ?? SEGMENT_BYTES));
   } catch (error) {
     log?.close();
-    throw folder.explain(error, true);
+    throw folder.failures.explain(error, true);
   }
 }
 

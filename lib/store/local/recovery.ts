@@ -1,6 +1,6 @@
 // Brings the files back to the one state in which appending is safe: all up to the tail is synced, and after it there
 // are only zeros. Stale frames can then never join new ones, whatever a later power cut leaves.
-import { isFull } from "./folder.js";
+import { isFull } from "./failures.js";
 import { Field, Status } from "./format.js";
 import type { Log } from "./log.js";
 
@@ -132,7 +132,9 @@ function rewriteUnsynced(log: Log): void {
     });
   }
   if (engine.walk(synced, synced)[0] < tail) {
-    throw folder.unavailable("writes that the disk refused are no longer in memory. Restart the programs that use it");
+    throw folder.failures.unavailable(
+      "writes that the disk refused are no longer in memory. Restart the programs that use it",
+    );
   }
 }
 

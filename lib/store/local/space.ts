@@ -1,4 +1,4 @@
-import { isFull } from "./folder.js";
+import { isFull } from "./failures.js";
 import { Field, HEADER_BYTES, Result, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { exclusively } from "./recovery.js";

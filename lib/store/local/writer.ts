@@ -1,5 +1,5 @@
 import { Counters } from "./counters.js";
-import { codeOf } from "./folder.js";
+import { codeOf } from "./failures.js";
 import { Field, Result, Status } from "./format.js";
 import type { Log } from "./log.js";
 import { exclusively, needsRepair, repair } from "./recovery.js";
@@ -91,7 +91,7 @@ export class Writer {
       const isDue = shared[Field.Synced] < target;
       if (isDue && !folder.intercept) await new Promise((done) => engine.chore([], false, done));
     } catch (error) {
-      throw folder.explain(error, false);
+      throw folder.failures.explain(error, false);
     }
     if (shared[Field.Synced] < target) this.sync();
     return "committed";
@@ -102,7 +102,9 @@ export class Writer {
     try {
       exclusively(this.#log, () => this.#log.engine.sync());
     } catch (error) {
-      throw codeOf(error) === "ESTALE" ? this.#log.folder.explain(error, false) : this.#log.folder.unsynced(error);
+      throw codeOf(error) === "ESTALE"
+        ? this.#log.folder.failures.explain(error, false)
+        : this.#log.folder.failures.unsynced(error);
     }
   }
 }
