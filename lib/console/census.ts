@@ -12,22 +12,25 @@ const QUICK_MS = 5;
 export class Census {
   #latest: { readonly queues: readonly QueueSummary[]; readonly dueAt: number } | undefined;
   #making: Promise<readonly QueueSummary[]> | undefined;
+  #forgettings = 0;
 
   constructor(private readonly manager: QueueManager) {}
 
   /** As they are now. */
   fresh(): Promise<readonly QueueSummary[]> {
-    this.#making ??= this.#make().finally(() => {
-      this.#making = undefined;
-    });
+    this.#making ??= this.#make(this.#forgettings);
     return this.#making;
   }
 
-  async #make(): Promise<readonly QueueSummary[]> {
+  /** A list that was begun before a change is not kept. */
+  async #make(forgettings: number): Promise<readonly QueueSummary[]> {
     const start = performance.now();
-    const queues = await overview(this.manager);
+    const queues = await overview(this.manager).finally(() => {
+      if (forgettings === this.#forgettings) this.#making = undefined;
+    });
     const end = performance.now();
-    this.#latest = end - start < QUICK_MS ? undefined : { queues, dueAt: end + (end - start) * REST_FACTOR };
+    if (forgettings === this.#forgettings)
+      this.#latest = end - start < QUICK_MS ? undefined : { queues, dueAt: end + (end - start) * REST_FACTOR };
     return queues;
   }
 
@@ -42,6 +45,8 @@ export class Census {
 
   /** For when a queue has been created, changed or deleted. */
   forget(): void {
+    this.#forgettings++;
+    this.#making = undefined;
     this.#latest = undefined;
   }
 }

@@ -16,7 +16,8 @@ const ROUNDS = 3;
 
 /** Runs a shell line in the home, where `mqoa` is the command. Gives its output, and its peak memory in MB. */
 function shell(line, measuresMemory = false) {
-  const flags = measuresMemory ? '--import "$SAMPLER"' : "";
+  // V8's young generation grows to this size during a long run, whatever the program keeps.
+  const flags = measuresMemory ? '--min-semi-space-size=16 --import "$SAMPLER"' : "";
   const script = `set -eo pipefail; mqoa() { "$NODE" ${flags} "$BIN" "$@"; }; ${line}`;
   const env = { ...process.env, NODE: process.execPath, BIN, SAMPLER };
   const { status, stdout, stderr } = spawnSync("bash", ["-c", script], { env, cwd: env.MQOA_HOME, encoding: "utf8" });

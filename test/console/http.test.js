@@ -10,12 +10,16 @@ import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import { after, afterEach, before, describe, it } from "mocha";
 import { MQ_RECEIVE_ACCESS, MQ_SEND_ACCESS, MSMQMessage } from "mqoa";
+import { currentManager } from "../../dist/com/home.js";
+import { Census } from "../../dist/console/census.js";
 import { Health } from "../../dist/console/health.js";
 import { probeStore } from "../../dist/console/probe.js";
 import { MSMQError } from "../../dist/model/errors.js";
 import { newCredential } from "../../dist/security/certificate.js";
 import { MQOA, Network, until } from "../net/computers.js";
+import { useFreshHome } from "../support/home.js";
 import { clusterOrSkip } from "../support/postgres.js";
+import { create, send } from "../support/queues.js";
 import { serveConsole } from "./support.js";
 
 const METRICS_TOKEN = "a-token-for-the-scraper";
@@ -140,6 +144,20 @@ describe("the console's port", () => {
     const last = await list({ page: 99 });
     expect([last.found, last.page, last.queues.length, last.queues.at(-1).Name]).to.eql([121, 3, 21, "many220"]);
     expect((await list({ sort: "MessageCount" })).queues[0].Name).to.equal("many177");
+  });
+});
+
+describe("the console's list of queues", () => {
+  useFreshHome();
+
+  it("has a queue that was created while the last list was being made", async () => {
+    send(create("old"), "a");
+    const census = new Census(currentManager());
+    const earlier = census.fresh();
+    create("new");
+    census.forget();
+    const [, queues] = await Promise.all([earlier, census.recent()]);
+    expect(queues.map(({ Name }) => Name)).to.include("new");
   });
 });
 
