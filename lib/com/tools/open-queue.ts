@@ -11,10 +11,14 @@ import { AFTER_LAST, type Entry, type Key, LIST_BYTES, type Seek } from "../../s
 import { isOutgoingName, toolName } from "./names.js";
 import { placeOf } from "./places.js";
 
+const SCAN_BYTES = 2 * 1024 * 1024;
+
 export class OpenQueue {
   readonly reader: QueueReader;
   /** null for a queue on another computer. */
   readonly local: Source | null;
+  /** How many messages like the last ones make SCAN_BYTES. */
+  #likelyToFit = Number.POSITIVE_INFINITY;
 
   constructor(
     readonly manager: QueueManager,
@@ -39,7 +43,9 @@ export class OpenQueue {
     if (!this.local) return this.#oneByOne("after", key, limit);
     for (let from = key; ; ) {
       const now = this.manager.enter();
-      const entries = this.manager.store.scan(this.local.id, from, limit);
+      const entries = this.manager.store.scan(this.local.id, from, Math.min(limit, this.#likelyToFit));
+      const size = entries.reduce((sum, { bytes }) => sum + bytes.length, 0);
+      if (size > 0) this.#likelyToFit = Math.ceil((SCAN_BYTES * entries.length) / size);
       const free = entries.filter(({ state, expiresAt }) => state === "free" && expiresAt > now);
       const last = entries.at(-1);
       if (free.length > 0 || !last) return free;
