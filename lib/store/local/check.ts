@@ -99,7 +99,7 @@ export function salvageStore(folder: string, options: LocalStoreOptions = {}): S
 }
 
 function withExisting<T>(path: string, options: LocalStoreOptions, use: (log: Log, space: Space) => T): T {
-  if (!existsSync(path)) throw new Folder(resolve(path), undefined).unavailable("there is no such folder");
+  if (!existsSync(path)) throw new Folder(resolve(path), undefined).failures.unavailable("there is no such folder");
   return withLog(resolve(path), options, (log, space) => {
     const result = use(log, space);
     log.close();
