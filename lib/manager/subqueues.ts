@@ -1,16 +1,20 @@
 // A subqueue appears when it is opened or moved to, and is forgotten once it is empty and closed (FMT-20).
 import { MSMQError, quote } from "../model/errors.js";
+import { decodeRecord } from "../model/record.js";
 import type { QueueId } from "../store/store.js";
+import { queuedEntry } from "./admission.js";
 import { type KnownQueue, QUEUES } from "./definitions.js";
 import type { QueueManager } from "./manager.js";
+import type { Plan } from "./plan.js";
 import { newQueueId } from "./queue-ids.js";
+import type { Delivery } from "./reading.js";
 
 const MAX_SUBQUEUES = 1000;
 // Long enough for whoever made a subqueue to have opened it or moved a message into it.
 const GRACE_MS = 60_000;
 
 /** The subqueue's id under `queue.guard`. It is made if need be. */
-export function subqueueId(manager: QueueManager, queue: KnownQueue, name: string): QueueId {
+function subqueueId(manager: QueueManager, queue: KnownQueue, name: string): QueueId {
   const { store, handles } = manager;
   for (;;) {
     queue.assertNotDeleted();
@@ -40,6 +44,13 @@ export function subqueueId(manager: QueueManager, queue: KnownQueue, name: strin
     });
     queue.reload();
   }
+}
+
+/** Adds the message to a subqueue, or to the queue itself (""), where it gets a fresh start. */
+export function putInSubqueue(plan: Plan, queue: KnownQueue, { bytes, aborts }: Delivery, name: string): void {
+  const target = name ? subqueueId(plan.manager, queue, name) : queue.definition.id;
+  plan.relyOn(queue);
+  plan.add({ ...queuedEntry(target, decodeRecord(bytes)), aborts: name ? aborts : 0 });
 }
 
 /** Opens a subqueue by `open`, and sees to it that the subqueue was not being forgotten at that moment. */

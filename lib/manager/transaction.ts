@@ -1,9 +1,7 @@
 // A transaction (TX): sends wait in memory, receives hold claims, and one batch commits them all.
 import { MSMQError } from "../model/errors.js";
 import type { Message } from "../model/message.js";
-import { decodeRecord } from "../model/record.js";
 import { type Entry, type Key, MAX_BATCH_BYTES, type QueueId } from "../store/store.js";
-import { queuedEntry } from "./admission.js";
 import { releaseClaims } from "./claims.js";
 import type { KnownQueue } from "./definitions.js";
 import { QUEUE_DELETED } from "./emptying.js";
@@ -14,7 +12,7 @@ import { commit, commitAsync, type Plan } from "./plan.js";
 import { reexamine, reveal } from "./protection.js";
 import type { Delivery } from "./reading.js";
 import { receive } from "./receipt.js";
-import { subqueueId } from "./subqueues.js";
+import { putInSubqueue } from "./subqueues.js";
 
 /** Another computer's part in a coordinated transaction. It commits after this computer has, so nothing is lost. */
 export interface Participant {
@@ -264,9 +262,6 @@ function move(plan: Plan, queue: KnownQueue, entry: Entry, subqueue: string): vo
     discard(plan, entry, QUEUE_DELETED);
     return;
   }
-  const target = subqueue ? subqueueId(plan.manager, queue, subqueue) : queue.definition.id;
-  plan.relyOn(queue);
   plan.remove(entry);
-  // Back in its queue, a message gets a fresh start.
-  plan.add({ ...queuedEntry(target, decodeRecord(entry.bytes)), aborts: subqueue ? entry.aborts : 0 });
+  putInSubqueue(plan, queue, entry, subqueue);
 }

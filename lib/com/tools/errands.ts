@@ -1,5 +1,4 @@
 // What copying, moving, resending or removing one message adds to a batch.
-import { queuedEntry } from "../../manager/admission.js";
 import { Courier, deliver, rehouse } from "../../manager/courier.js";
 import type { KnownQueue } from "../../manager/definitions.js";
 import { purgeFailure } from "../../manager/emptying.js";
@@ -9,7 +8,7 @@ import type { Plan } from "../../manager/plan.js";
 import { roleOf } from "../../manager/queue-ids.js";
 import type { Delivery } from "../../manager/reading.js";
 import { receive } from "../../manager/receipt.js";
-import { subqueueId } from "../../manager/subqueues.js";
+import { putInSubqueue } from "../../manager/subqueues.js";
 import {
   MQMSG_AUTH_LEVEL_ALWAYS,
   MQMSG_CLASS_NACK_NOT_TRANSACTIONAL_MSG,
@@ -163,9 +162,7 @@ export class Errands {
     const arrive: Errand = (plan) => {
       const queue = this.#home as KnownQueue;
       queue.assertNotDeleted();
-      const target = subqueue ? subqueueId(plan.manager, queue, subqueue) : queue.definition.id;
-      plan.relyOn(queue);
-      plan.add({ ...queuedEntry(target, decodeRecord(delivery.bytes)), aborts: subqueue ? delivery.aborts : 0 });
+      putInSubqueue(plan, queue, delivery, subqueue);
       return null;
     };
     return this.#then(arrive, delivery, (plan, entry) => plan.remove(entry));

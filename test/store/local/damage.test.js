@@ -121,6 +121,11 @@ describe("a damaged local store", function () {
     expect(noticed).to.be.above(rounds / 2);
   });
 
+  it("makes no store in order to check it", () => {
+    const error = failure("MQ_ERROR_SERVICE_NOT_AVAILABLE", () => checkStore(join(memoryFolder(), "none")));
+    expect(error.message).to.include("no such folder");
+  });
+
   it(`reports a file that is cut short or missing, and salvage keeps all the rest (${rounds / 2} files)`, async () => {
     for (let seed = SEED; seed < SEED + rounds / 2; seed++) {
       await replayable(seed, () => {
