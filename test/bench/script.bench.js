@@ -105,6 +105,62 @@ async function sends() {
   });
 }
 
+const lines = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join("\n");
+
+/** Each with its usual size, and the script for any size. */
+const GROWING = [
+  [
+    "lines of VBScript",
+    2000,
+    (size) =>
+      file(
+        "grow.vbs",
+        lines(size, (n) => `v${n} = Len("a" & ${n}) + total`),
+      ),
+  ],
+  [
+    "lines of JScript",
+    2000,
+    (size) =>
+      file(
+        "grow.js",
+        lines(size, (n) => `function f${n}() {} f${n}();`),
+      ),
+  ],
+  [
+    "rows added by ReDim Preserve, & and Dictionary",
+    20_000,
+    (size) =>
+      file(
+        "grow.vbs",
+        `Dim table() : Set seen = CreateObject("Scripting.Dictionary")
+        For i = 0 To ${size} : ReDim Preserve table(3, i) : text = text & i : seen(i) = i : seen.Key(i) = "k" & i : Next`,
+      ),
+  ],
+  [
+    "files written to one folder",
+    500,
+    (size) =>
+      file(
+        "grow.vbs",
+        `Set fso = CreateObject("Scripting.FileSystemObject") : Set folder = fso.CreateFolder(fso.GetTempName)
+        For i = 1 To ${size} : folder.CreateTextFile(i).Write i : Next`,
+      ),
+  ],
+];
+
+async function growth() {
+  for (const [things, size, scriptOf] of GROWING) {
+    const timed = (count) => () => {
+      const script = scriptOf(count);
+      return seconds(() => mqoa(script));
+    };
+    const { large, usual } = await sideBySide({ large: timed(10 * size), usual: timed(size) }, 3);
+    const work = `${(10 * size).toLocaleString("en-US")} ${things}, whole process`;
+    report({ work, unit: " s", ours: large, peer: "A tenth of them", peerFigure: usual, atMost: 10 });
+  }
+}
+
 async function start() {
   const [script, empty] = [file("one.vbs", 'WScript.Echo "hello"'), file("empty.js", "")];
   const times = await sideBySide(
@@ -121,4 +177,5 @@ async function start() {
 
 await loops();
 await sends();
+await growth();
 await start();

@@ -41,6 +41,17 @@ describe("VB6's library", () => {
     expect(overwritten("12345678", "e", 5)).to.equal("1234e678");
   });
 
+  it("keeps a Collection's positions while it is drained from the front", () => {
+    const items = new Collection();
+    for (const letter of "abcde") items.Add(letter, letter);
+    items.Remove(1);
+    items.Add("x", undefined, "c");
+    items.Remove("d");
+    expect([[...items].join(""), items.Item(1), errorNumber(() => items.Item(0))]).to.deep.equal(["bxce", "b", 9]);
+    for (const item of items) if (item !== "e") items.Remove(1);
+    expect([items.Count, items.Item(1)]).to.deep.equal([1, "e"]);
+  });
+
   const moment = new Date(1993, 0, 27, 17, 4, 23);
   for (const [value, pattern, text] of [
     [5459.4, "##,##0.00", "5,459.40"],
