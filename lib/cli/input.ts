@@ -1,8 +1,8 @@
 // Reading a file, or standard input for "-", as bytes, as text or line by line.
 import { createReadStream } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { messageOf, quote } from "../model/errors.js";
+import { decoderFor, encodingNamed, encodingOf } from "../script/encodings.js";
 import { systemReason } from "./exit.js";
 
 export function inputName(file: string): string {
@@ -29,40 +29,31 @@ export async function readBytes(file: string, maxBytes: number): Promise<Buffer>
 }
 
 /** A byte order mark decides the encoding, and otherwise the user. Nothing is guessed, and nothing replaced. */
-function decoderFor(file: string, start: Buffer, encoding = "utf-8"): (bytes: Buffer, stream: boolean) => string {
-  if (!normalizeEncoding(encoding))
-    throw new Error(`${quote(encoding)} is not a known --encoding, such as windows-1252 or utf-16le.`);
-  const decoder = new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
-  const notText = (): Error =>
-    new Error(
-      `${inputName(file)} is not text in ${decoder.encoding}. Name its --encoding, such as windows-1252 or utf-16le.`,
-    );
+function textDecoder(file: string, start: Buffer, stated = "utf-8"): (bytes: Buffer, stream: boolean) => string {
+  const decode = decoderFor(encodingOf(start, inputName(file), encodingNamed(stated)), inputName(file));
   return (bytes, stream) => {
-    let text: string;
-    try {
-      text = decoder.decode(bytes, { stream });
-    } catch {
-      throw notText();
-    }
-    if (text.includes("\0")) throw notText();
-    return text;
+    const text = decode(bytes, stream);
+    if (!text.includes("\0")) return text;
+    throw new Error(
+      `${inputName(file)} is not text. If it is UTF-16 without a byte order mark, give --encoding utf-16le.`,
+    );
   };
 }
 
 export async function readText(file: string, maxBytes: number, encoding?: string): Promise<string> {
   const bytes = await readBytes(file, maxBytes);
-  return decoderFor(file, bytes, encoding)(bytes, false);
+  return textDecoder(file, bytes, encoding)(bytes, false);
 }
 
 export const LINE_END = /\r\n?|\n/;
 
 /** The lines that each read completes. */
 export async function* linesOf(file: string, maxLength: number, encoding?: string): AsyncGenerator<string[]> {
-  let decode: ReturnType<typeof decoderFor> | undefined;
+  let decode: ReturnType<typeof textDecoder> | undefined;
   let unfinished = "";
   let endedInReturn = false;
   for await (const chunk of chunksOf(file)) {
-    decode ??= decoderFor(file, chunk, encoding);
+    decode ??= textDecoder(file, chunk, encoding);
     const text = decode(chunk, true);
     const lines = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).split(LINE_END);
     endedInReturn = text.endsWith("\r");
@@ -71,7 +62,8 @@ export async function* linesOf(file: string, maxLength: number, encoding?: strin
     unfinished = lines.pop() ?? "";
     yield lines;
   }
-  // Ctrl-C ends the writer too, perhaps within a line. This lets the signal be heard first.
+  // Ctrl-C ends the writer too, perhaps within a line. Only the second turn is sure to have looked for the signal.
+  await setImmediate();
   await setImmediate();
   yield [unfinished + (decode?.(Buffer.alloc(0), false) ?? "")];
 }

@@ -1,5 +1,6 @@
 // Bytes as text, and back. The libraries load on first use: they would add a third to a short script's time.
 import { isUtf8 } from "node:buffer";
+import { writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { quote } from "../model/errors.js";
 
@@ -24,6 +25,7 @@ const CODE_PAGES = [
 ];
 /** A few Western words often fit another code page a little better, but hardly ever this many times as well. */
 const CLEARLY_BETTER = 5;
+const OTHER_LATIN = ["windows-1250", "windows-1254", "windows-1257"];
 const SAMPLE_BYTES = 1 << 20;
 
 /** The standard's name for what a user typed. */
@@ -33,7 +35,16 @@ export function encodingNamed(label: string): string {
   throw new Error(`There is no encoding named ${quote(label)}. Try a name such as windows-1251, gbk or shift_jis.`);
 }
 
-function mayBeWestern(bytes: Buffer): boolean {
+let hasToldOfDoubt = false;
+
+/** Once, and not as a process warning, which a running script would never let through. */
+function tellOfDoubt(subject: string, rival: string): void {
+  if (hasToldOfDoubt) return;
+  hasToldOfDoubt = true;
+  writeSync(2, `${subject} is not UTF-8. It is read as ${WESTERN}, but could be ${rival}: name it with --encoding.\n`);
+}
+
+function mayBeWestern(bytes: Buffer, subject: string): boolean {
   // The detector sees only the strings and comments that matter, since code outweighs them and looks like English.
   const start = bytes.findIndex((byte) => byte > 0x7f);
   const pieces = bytes.toString("latin1", Math.max(start - 200, 0), start + SAMPLE_BYTES).split(/["'\r\n]/);
@@ -41,7 +52,13 @@ function mayBeWestern(bytes: Buffer): boolean {
   const detector: Detector = require("jschardet");
   const guesses = detector.detectAll(sample.slice(0, 10_000), { detectEncodings: CODE_PAGES, minimumThreshold: 0 });
   const least = (guesses[0]?.confidence ?? 0) / CLEARLY_BETTER;
-  return guesses.some(({ encoding, confidence }) => encoding?.toLowerCase() === WESTERN && confidence >= least);
+  const names = guesses.filter(({ confidence }) => confidence >= least).map(({ encoding }) => encoding?.toLowerCase());
+  if (!names.includes(WESTERN)) return false;
+  // Other alphabets that come this close are chance. These share most letters with Western text, so they never win clearly.
+  const [best = ""] = names.filter((name) => name === WESTERN || OTHER_LATIN.includes(name ?? ""));
+  const readAs = (name: string): string => new (standard().TextDecoder)(name).decode(Buffer.from(sample, "latin1"));
+  if (readAs(best) !== readAs(WESTERN)) tellOfDoubt(subject, best);
+  return true;
 }
 
 /** A byte order mark decides, and then the user. Failing both, text is UTF-8 or Western "ANSI", or else is refused. */
@@ -50,7 +67,7 @@ export function encodingOf(bytes: Buffer, subject: string, stated?: string): str
   const known = standard().getBOMEncoding(bytes) ?? (stated && encodingNamed(stated));
   if (known) return known;
   // What has a NUL is binary, of which the Western code page keeps every byte.
-  if (bytes.includes(0) || mayBeWestern(bytes)) return WESTERN;
+  if (bytes.includes(0) || mayBeWestern(bytes, subject)) return WESTERN;
   throw new Error(
     `${subject} is not UTF-8, and does not look like Western text. Give its code page with --encoding, such as gbk, shift_jis, windows-1251 or ${WESTERN}.`,
   );

@@ -89,7 +89,7 @@ describe("mqoa send", () => {
     create();
     ok(["send", "q", "--lines", "--body", "a\r\nb\rc"]);
     expect(json("peek q --all").map(({ Body }) => Body)).to.deep.equal(["a", "b", "c"]);
-    fails("send q --encoding ansi", 1, '"ansi" is not a known --encoding', { input: "x" });
+    fails("send q --encoding ansi", 1, 'no encoding named "ansi"', { input: "x" });
   });
 
   it("stops at a bad line, having sent exactly those before it", () => {

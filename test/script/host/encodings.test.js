@@ -50,6 +50,13 @@ describe("script files as people save them", () => {
     });
   }
 
+  it("Polish text that passes for Western is reported, until --encoding names it", () => {
+    const script = raw('WScript.Echo "B\xb3\xb9d po\xb3\xb9czenia z kolejk\xb9"');
+    expect(run(script).stderr).to.include("could be windows-1250: name it with --encoding");
+    const named = run(script, { flags: ["--encoding", "windows-1250"] });
+    expect(named).to.deep.equal({ stdout: "Błąd połączenia z kolejką\n", stderr: "", status: 0 });
+  });
+
   it("a wrong or missing name is refused", () => {
     expect(run("", { flags: ["--encoding", "klingon"] }).stderr).to.include('no encoding named "klingon"');
     expect(run(forms.ANSI, { flags: ["--encoding", "utf-8"] }).stderr).to.include("is not text in utf-8");
