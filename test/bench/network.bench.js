@@ -8,12 +8,13 @@ import { MQOA, NAMES, Network, until } from "../net/computers.js";
 import { strangersMessage } from "../net/stand-ins.js";
 import { startNats, startRabbitMq } from "./brokers.js";
 import { rate, report, sideBySide, skipped } from "./harness.js";
-import { inFlight, runParts } from "./parts.js";
+import { inFlight, reportGrowth, runParts } from "./parts.js";
 
 const WIDTH = 256;
 const ROUNDS = 3;
 const SMALL = Buffer.alloc(256, "m");
 const LARGE = Buffer.alloc(64 * 1024, "m");
+const LARGEST = Buffer.alloc(4_000_000, "m");
 
 const BARE_SERVER = `
   const server = require("node:http").createServer((request, response) => request.resume().on("end", () => response.end()));
@@ -41,16 +42,16 @@ function route(protocol, transactional) {
   const receive = (count) => inFlight(transactional ? WIDTH : 1, count, () => arrived.ReceiveAsync());
   return {
     endToEnd: (count, body) => () => rate(count, () => Promise.all([send(count, body), receive(count)])),
-    backlog: (count, body) => async () => {
+    /** Queues the messages, and gives the delivery. */
+    async backlog(count, body) {
       const outgoing = alpha.manage(formatName);
+      arrived.Purge();
       outgoing.Pause();
       await send(count, body);
-      const figure = await rate(count, async () => {
+      return () => {
         outgoing.Resume();
-        await until(() => outgoing.MessageCount === 0);
-      });
-      arrived.Purge();
-      return figure;
+        return until(() => outgoing.MessageCount === 0, 600_000);
+      };
     },
   };
 }
@@ -70,7 +71,8 @@ async function postToBareServer(count) {
 }
 
 /** Reports against the fastest of the peers that are installed. */
-async function compare(work, ours, peers, atLeast) {
+async function compare(work, ours, startingPeers, atLeast) {
+  const peers = await startingPeers;
   const present = Object.entries(peers).filter(([, run]) => run);
   const { mqoa, ...figures } = await sideBySide({ mqoa: ours, ...Object.fromEntries(present) }, ROUNDS);
   const [peer, peerFigure] = Object.entries(figures).sort(([, a], [, b]) => b - a)[0] ?? [];
@@ -78,19 +80,34 @@ async function compare(work, ours, peers, atLeast) {
   for (const [name, run] of Object.entries(peers)) if (!run) skipped(`${work}, against ${name}`, "it is not installed");
 }
 
-const [rabbit, nats] = await Promise.all([startRabbitMq(WIDTH), startNats(WIDTH)]);
+/** One message through each of many outgoing queues. */
+function throughQueues(count) {
+  const names = Array.from({ length: count }, (_, index) => `q${count}-${index}`);
+  for (const name of names) beta.create(`private$\\${name}`);
+  return async () => {
+    for (const name of names) alpha.send(NAMES.binary("beta", name), { Body: SMALL });
+    for (const name of names) await until(() => beta.count(`private$\\${name}`) === 1, 600_000);
+  };
+}
+
+let starting;
+/** They start when a part first needs them. */
+function brokers() {
+  starting ??= Promise.all([startRabbitMq(WIDTH), startNats(WIDTH)]);
+  return starting;
+}
 const through = (broker, count, body, persistent) =>
   broker && (() => rate(count, () => broker.move(count, body, persistent)));
-const unsynced = (count, body) => ({
-  RabbitMQ: through(rabbit, count, body, false),
-  "NATS JetStream": through(nats, count, body),
-});
+async function unsynced(count, body) {
+  const [rabbit, nats] = await brokers();
+  return { RabbitMQ: through(rabbit, count, body, false), "NATS JetStream": through(nats, count, body) };
+}
+const persistent = async () => ({ "RabbitMQ, persistent": through((await brokers())[0], 20_000, SMALL, true) });
 try {
   await Promise.all([serve(beta), bare.spawn("-e", BARE_SERVER)]);
   await serve(alpha, "--peer", beta.asPeer());
   const [express, transactional, srmp] = [route("binary", false), route("binary", true), route("SRMP", false)];
 
-  const persistent = { "RabbitMQ, persistent": through(rabbit, 20_000, SMALL, true) };
   const bareServer = { "bare Node HTTP server": () => postToBareServer(30_000) };
 
   await runParts({
@@ -98,13 +115,18 @@ try {
       compare("Express, binary protocol, 256 B", express.endToEnd(100_000, SMALL), unsynced(30_000, SMALL), 2),
     large: () => compare("Express, binary protocol, 64 KB", express.endToEnd(2000, LARGE), unsynced(2000, LARGE)),
     transactional: () =>
-      compare("Transactional, binary protocol, 256 B", transactional.endToEnd(50_000, SMALL), persistent, 2),
+      compare("Transactional, binary protocol, 256 B", transactional.endToEnd(50_000, SMALL), persistent(), 2),
     srmp: () => compare("Express, SRMP, 256 B", srmp.endToEnd(20_000, SMALL), bareServer, 0.5),
     async backlog() {
-      await compare("A backlog between the services, binary protocol", express.backlog(100_000, SMALL), {});
-      await compare("A backlog between the services, SRMP", srmp.backlog(20_000, SMALL), {});
+      await reportGrowth("Binary protocol, a backlog of", 1_000_000, (count) => express.backlog(count, SMALL));
+      await reportGrowth("SRMP, a backlog of", 100_000, (count) => srmp.backlog(count, SMALL));
     },
+    async largest() {
+      await reportGrowth("Binary protocol, a backlog of 4 MB bodies,", 200, (count) => express.backlog(count, LARGEST));
+      await reportGrowth("SRMP, a backlog of 4 MB bodies,", 200, (count) => srmp.backlog(count, LARGEST));
+    },
+    queues: () => reportGrowth("A message through each outgoing queue of", 10_000, throughQueues),
   });
 } finally {
-  await Promise.all([network.close(), rabbit?.stop(), nats?.stop()]);
+  await Promise.all([network.close(), ...((await starting) ?? []).map((broker) => broker?.stop())]);
 }

@@ -1,3 +1,5 @@
+import { rate, report } from "./harness.js";
+
 /** Calls `step` `count` times, with `width` calls pending at once. */
 export async function inFlight(width, count, step) {
   let started = 0;
@@ -13,4 +15,11 @@ export async function runParts(parts) {
   const unknown = chosen.find((name) => !Object.hasOwn(parts, name));
   if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${Object.keys(parts).join(", ")}.`);
   for (const name of chosen) await parts[name]();
+}
+
+/** Reports the rate of a job against that of one a tenth of its size. `prepare` gives the part to be timed. */
+export async function reportGrowth(title, count, prepare) {
+  const [small, large] = [await rate(count / 10, await prepare(count / 10)), await rate(count, await prepare(count))];
+  const work = `${title} ${count.toLocaleString("en")}`;
+  report({ work, unit: "/s", ours: large, peer: "a tenth as many", peerFigure: small, atLeast: 0.5 });
 }
