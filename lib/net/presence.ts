@@ -1,10 +1,12 @@
 /** Tells this computer's processes that a service runs, and other computers where. */
+
 import { randomUUID } from "node:crypto";
 import { networkInterfaces } from "node:os";
 import type { QueueManager } from "../manager/manager.js";
 import { SERVICES } from "../manager/transfer-status.js";
 import { Table } from "../store/rows.js";
 import type { Operation } from "../store/store.js";
+import { unsynced } from "./unsynced.js";
 
 /** The endpoints of each running service, under the key of its row in SERVICES. */
 const ENDPOINTS = new Table<readonly string[]>("service.endpoints");
@@ -47,6 +49,6 @@ export class Presence {
   }
 
   #commit(...operations: Operation[]): void {
-    this.manager.store.commit({ operations, guards: [], limits: [], durable: false });
+    this.manager.store.commit(unsynced(operations));
   }
 }

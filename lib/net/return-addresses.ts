@@ -2,10 +2,12 @@
  * Where senders can be answered, learnt from their connections, so that acknowledgments need no DNS or set-up.
  * The address is always the connection's own. Only acknowledgments go by these, since a sender can claim any name.
  */
+
 import type { Plan } from "../manager/plan.js";
 import { Table } from "../store/rows.js";
 import type { Store } from "../store/store.js";
 import { DEFAULT_PORTS, type Greeting, type Ports } from "./transport/greeting.js";
+import { unsynced } from "./unsynced.js";
 
 export interface ReturnAddress {
   readonly name: string;
@@ -53,5 +55,5 @@ export class ReturnAddresses {
 export async function trimReturnAddresses(store: Store): Promise<void> {
   const newestFirst = RETURN_ADDRESSES.entries(store).sort(([, a], [, b]) => b.seenOn - a.seenOn);
   const operations = newestFirst.slice(MAX_ROWS).map(([key]) => RETURN_ADDRESSES.delete(key));
-  if (operations.length > 0) await store.commitAsync({ operations, guards: [], limits: [], durable: false });
+  if (operations.length > 0) await store.commitAsync(unsynced(operations));
 }

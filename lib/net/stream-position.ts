@@ -15,7 +15,7 @@ export function printPosition({ machine, id, number, previous }: StreamPosition)
   return `${machine}/${id}/${number}/${previous}`;
 }
 
-export function parsePosition(text: string): StreamPosition {
+function parsePosition(text: string): StreamPosition {
   const [machine = "", id = "", number, previous] = text.split("/");
   return { machine, id: BigInt(id), number: Number(number), previous: Number(previous) };
 }

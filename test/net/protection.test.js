@@ -5,7 +5,7 @@ import { afterEach, describe, it } from "mocha";
 import * as mq from "mqoa";
 import { SYSTEM_QUEUE_IDS } from "../../dist/manager/queue-ids.js";
 import { decodeRecord } from "../../dist/model/record.js";
-import { trimHistory } from "../../dist/net/incoming/history.js";
+import { trimHistory } from "../../dist/net/incoming/trim-history.js";
 import { openssl, P256 } from "../security/support.js";
 import { NAMES, Network, until } from "./computers.js";
 import { post, STRANGER } from "./stand-ins.js";

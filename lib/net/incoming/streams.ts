@@ -1,4 +1,5 @@
 /** The receiving half of exactly-once, in-order delivery, which is the same for both protocols. */
+
 import type { Plan } from "../../manager/plan.js";
 import { type Incoming, lastArrivalTime } from "../../manager/transfer.js";
 import { INCOMING_STREAMS } from "../../manager/transfer-status.js";
@@ -6,6 +7,7 @@ import { Table } from "../../store/rows.js";
 import type { Store } from "../../store/store.js";
 import type { Packet, StreamPosition } from "../../wire/packet.js";
 import { OVERTAKEN } from "../stream-position.js";
+import { unsynced } from "../unsynced.js";
 import { RowCache } from "./row-cache.js";
 
 interface Stored {
@@ -89,15 +91,12 @@ export class StreamCensus {
     if (stale.length === 0) return;
     const keys = new Set(stale.map(({ key }) => key));
     const shown = this.store.rows(INCOMING_STREAMS.name).filter(({ key }) => keys.has(key.slice(key.indexOf("/") + 1)));
-    await this.store.commitAsync({
-      operations: [
-        ...stale.map(({ key }) => STREAMS.delete(key)),
-        ...shown.map(({ key }) => INCOMING_STREAMS.delete(key)),
-      ],
-      guards: stale.map(({ key, version }) => ({ table: STREAMS.name, key, version })),
-      limits: [],
-      durable: false,
-    });
+    const operations = [
+      ...stale.map(({ key }) => STREAMS.delete(key)),
+      ...shown.map(({ key }) => INCOMING_STREAMS.delete(key)),
+    ];
+    const guards = stale.map(({ key, version }) => ({ table: STREAMS.name, key, version }));
+    await this.store.commitAsync(unsynced(operations, guards));
   }
 }
 

@@ -29,7 +29,7 @@ export class Backlog {
     const limit = Math.min(maxCount, Math.ceil((maxBytes * usage.count) / (usage.bytes || 1)));
     const taken: Entry[] = [];
     let bytes = 0;
-    for (let from = BEFORE_FIRST; from < AFTER_LAST && taken.length < limit && bytes < maxBytes; ) {
+    for (let from = this.#firstBand(); from < AFTER_LAST && taken.length < limit && bytes < maxBytes; ) {
       // With a cursor in the band, its first entries are in flight, and need not be read again.
       const entries = store.scan(
         queue,
@@ -54,5 +54,12 @@ export class Backlog {
       from = band + BAND_SPAN;
     }
     return taken;
+  }
+
+  /** Looks backwards from the first known band, which mostly finds nothing and so reads nothing. */
+  #firstBand(): Key {
+    if (this.#cursors.size === 0) return BEFORE_FIRST;
+    const known = Math.min(...this.#cursors.keys());
+    return known > BEFORE_FIRST && this.store.peek(this.queue, "before", known) ? BEFORE_FIRST : known;
   }
 }

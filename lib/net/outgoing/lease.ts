@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { OUTGOING_STATUS } from "../../manager/transfer-status.js";
 import { Table } from "../../store/rows.js";
 import type { QueueId, RowGuard, Store } from "../../store/store.js";
+import { unsynced } from "../unsynced.js";
 
 /** By outgoing queue id. Owned, so that another service on the store takes over when the holder dies or is cut off. */
 const LEASES = new Table<string>("outgoing.lease");
@@ -32,7 +33,7 @@ export class Lease {
       else if (this.#guard?.version !== guard.version) this.#guard = guard;
       if (value !== null) return this.#guard !== null;
       const operations = [LEASES.set(this.#key, this.#holder, true)];
-      this.store.commit({ operations, guards: [guard], limits: [], durable: false });
+      this.store.commit(unsynced(operations, [guard]));
     }
   }
 
@@ -45,7 +46,7 @@ export class Lease {
   giveUp(): void {
     if (!this.#guard) return;
     const operations = [LEASES.delete(this.#key), OUTGOING_STATUS.delete(this.#key)];
-    this.store.commit({ operations, guards: [this.#guard], limits: [], durable: false });
+    this.store.commit(unsynced(operations, [this.#guard]));
     this.#guard = null;
   }
 }

@@ -15,6 +15,7 @@ import { parseFormatName } from "../../model/format-name.js";
 import type { StreamPosition } from "../../wire/packet.js";
 import { pause } from "../pause.js";
 import { hostAndPort } from "../transport/transport.js";
+import { unsynced } from "../unsynced.js";
 import type { SendingContext } from "./context.js";
 import { Delivery } from "./delivery.js";
 import { Lease } from "./lease.js";
@@ -176,7 +177,7 @@ export class Sender {
     if (text === this.#lastStatus) return;
     this.#quietly(() => {
       const operations = [OUTGOING_STATUS.set(this.#key, status, true)];
-      this.context.manager.store.commit({ operations, guards: [guard], limits: [], durable: false });
+      this.context.manager.store.commit(unsynced(operations, [guard]));
       this.#lastStatus = text;
     });
   }

@@ -1,8 +1,10 @@
 /** The sending half of exactly-once, in-order delivery, which is the same for both protocols. */
+
 import type { QueueManager } from "../../manager/manager.js";
 import { Table } from "../../store/rows.js";
 import type { Key, QueueId } from "../../store/store.js";
 import { MAX_UINT32, type StreamPosition } from "../../wire/packet.js";
+import { unsynced } from "../unsynced.js";
 import type { Lease } from "./lease.js";
 
 export interface StoredStream {
@@ -95,8 +97,7 @@ export class OutgoingStream {
     const { guard } = this.lease;
     const operations = [STREAMS.set(key, stored)];
     const guards = guard && [guard, { table: STREAMS.name, key, version: this.#version }];
-    const outcome =
-      guards && (await this.manager.store.commitAsync({ operations, guards, limits: [], durable: false }));
+    const outcome = guards && (await this.manager.store.commitAsync(unsynced(operations, guards)));
     if (outcome !== "committed") throw new Error("another service is sending from the queue");
     this.load();
     this.#isTakenOver = false;

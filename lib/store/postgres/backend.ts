@@ -1,9 +1,8 @@
 // The part of the PostgreSQL store that runs behind the bridge.
 import { setTimeout as sleep } from "node:timers/promises";
-import type pg from "pg";
 import { ANY_QUEUE, type Key, LIST_BYTES, type QueueId, type Row, type Seek, type Usage } from "../store.js";
 import type { Address } from "./address.js";
-import { connect, failure, socketOf, unreachable } from "./connection.js";
+import { Asides } from "./asides.js";
 import { Lane } from "./lane.js";
 import { News } from "./news.js";
 import type { PackedBatch, PackedOutcome } from "./packed-batch.js";
@@ -25,7 +24,7 @@ const PULSE_MS = 1000;
 const VERDICT_POLL_MS = 50;
 
 export class Backend {
-  readonly #address: Address;
+  readonly #asides: Asides;
   readonly #news: News;
   readonly #session: Session;
   readonly #takes: Takes;
@@ -35,11 +34,10 @@ export class Backend {
     return (await this.#write<{ changed: number }>({ action, args: { queue } })).answer.changed;
   });
   readonly #waits = new Map<number, () => void>();
-  readonly #snapshots = new Map<View, pg.Client>();
   #closing = false;
 
   constructor({ address, newsMemory }: BackendSetup) {
-    this.#address = address;
+    this.#asides = new Asides(address);
     this.#news = new News(newsMemory);
     this.#session = new Session(address, {
       heard: (notice) => this.#hear(notice),
@@ -88,8 +86,8 @@ export class Backend {
   /** A row whose owner is missing is neither there nor gone until the owner is back or dead, so this waits to see. */
   async rows(view: View, query: reads.RowQuery): Promise<Row[]> {
     for (;;) {
-      const { found, inDoubt } = await this.#read(view, reads.rows(query, this.#session.owner));
-      if (!inDoubt || view !== null) return found;
+      const { found, inDoubt } = await this.#read(view, reads.rows(query, view === null ? this.#session.owner : null));
+      if (!inDoubt) return found;
       await this.#write({ action: "reap" });
       await sleep(VERDICT_POLL_MS);
     }
@@ -135,26 +133,16 @@ export class Backend {
 
   async beginSnapshot(view: number): Promise<void> {
     await this.#write({ action: "reap" });
-    const client = await this.#connectAside();
-    this.#snapshots.set(view, client);
-    await this.#read(view, () => client.query("begin isolation level repeatable read read only; select from state"));
+    await this.#asides.beginSnapshot(view);
   }
 
-  async endSnapshot(view: number): Promise<void> {
-    await this.#snapshots.get(view)?.end();
-    this.#snapshots.delete(view);
+  endSnapshot(view: number): Promise<void> {
+    return this.#asides.endSnapshot(view);
   }
 
   async tidy(): Promise<void> {
     await this.#write({ action: "tidy" });
-    const client = await this.#connectAside();
-    try {
-      await client.query("vacuum (skip_locked) entries, keyed_rows, queues, owners, state");
-    } catch (error) {
-      throw failure(this.#address, error);
-    } finally {
-      await client.end();
-    }
+    await this.#asides.vacuum();
   }
 
   /** If the server is away, it finds out for itself that this owner has gone. */
@@ -196,27 +184,8 @@ export class Backend {
     return this.#lane.run(() => this.#session.write<Answer>(request));
   }
 
-  async #read<T>(view: View, query: reads.Read<T>): Promise<T> {
-    if (view === null) return this.#lane.run(() => this.#session.read(query));
-    try {
-      const client = this.#snapshots.get(view);
-      if (!client) throw new Error("the snapshot has ended");
-      socketOf(client).setTimeout(this.#address.silenceMs);
-      return await query(client).finally(() => socketOf(client).setTimeout(0));
-    } catch (error) {
-      throw failure(this.#address, error);
-    }
-  }
-
-  /** A connection for long work, which must not hold up the owner's own. */
-  async #connectAside(): Promise<pg.Client> {
-    try {
-      const client = await connect(this.#address);
-      socketOf(client).setTimeout(0).setKeepAlive(true, this.#address.silenceMs);
-      return client;
-    } catch (error) {
-      throw unreachable(this.#address, error);
-    }
+  #read<T>(view: View, query: reads.Read<T>): Promise<T> {
+    return view === null ? this.#lane.run(() => this.#session.read(query)) : this.#asides.read(view, query);
   }
 }
 

@@ -12,6 +12,11 @@ const SETTINGS = {
   default_transaction_isolation: "read committed",
   statement_timeout: 0,
   lock_timeout: 0,
+  // From PostgreSQL 17 on.
+  transaction_timeout: 0,
+  idle_in_transaction_session_timeout: 0,
+  idle_session_timeout: 0,
+  array_nulls: "on",
   extra_float_digits: 1,
   tcp_user_timeout: 2 * LEASE_MS,
   tcp_keepalives_idle: 5,
@@ -31,7 +36,8 @@ const APPLY_SETTINGS = `
   select current_setting('server_version_num')::int / 10000 as version, current_setting('server_encoding') as encoding,
     count(set_config(key, value, false)) > 0 as unused,
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)
-  from json_each_text($1) where coalesce(current_setting('mqoa.schema', true), '') = ''`;
+  from json_each_text($1) where coalesce(current_setting('mqoa.schema', true), '') = ''
+    and (key = 'mqoa.schema' or current_setting(key, true) is not null)`;
 
 export class Silence extends Error {}
 

@@ -97,8 +97,11 @@ const BY_KEY = `${ROWS} and slot = slot_of($2)`;
 const BY_PREFIX = `${ROWS} and slot >= ${SLOT_PREFIX}
   and slot <= ${SLOT_PREFIX} || decode(repeat('ff', 33), 'hex') and starts_with(key, $2)`;
 
-/** `inDoubt` says that one of the rows has an owner that is missing, and may prove to be dead. */
-export function rows({ table, key, isPrefix }: RowQuery, me: number): Read<{ found: Row[]; inDoubt: boolean }> {
+/**
+ * `inDoubt` says that one of the rows has an owner that is missing, and may prove to be dead. A snapshot gives null for
+ * `me` and is not told, since asking locks a missing owner until the transaction ends, and it then looks present.
+ */
+export function rows({ table, key, isPrefix }: RowQuery, me: number | null): Read<{ found: Row[]; inDoubt: boolean }> {
   return async (client) => {
     type Stored = { key: string; value: string; version: string; missing: boolean };
     const stored = await select<Stored>(client, isPrefix ? "rows" : "row", isPrefix ? BY_PREFIX : BY_KEY, [

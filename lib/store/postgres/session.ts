@@ -155,6 +155,8 @@ export class Session {
       text: "call write($1, $2, $3, $4, $5, $6)",
       values: [this.owner, number, action, toJson(args), blob, synced],
     });
+    const { errored } = socketOf(client);
+    if (errored) throw errored;
     if (!rows[0]) throw new Error("the server's reply is empty");
     return rows[0];
   }
@@ -197,6 +199,10 @@ export class Session {
       client = fresh;
       fresh.on("notification", ({ payload = "" }) => this.#events.heard(payload));
       fresh.on("error", (error) => this.#drop(fresh, error));
+      // A cancelled wait for a standby is only a warning. Attaching again waits for it again.
+      fresh.on("notice", ({ routine, message }) => {
+        if (routine === "SyncRepWaitForLSN") socketOf(fresh).destroy(new Error(message));
+      });
       await this.#allowSilence(fresh, 0);
       await migrate(fresh, this.#address.schema);
       const { answer, news } = await this.#send<LastWrite>(fresh, this.#answered, { action: "attach", synced: true });

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { inspect } from "node:util";
 import { expect } from "chai";
 import { describe, it } from "mocha";
@@ -59,6 +60,16 @@ describe("opening PostgreSQL", () => {
 
   it("refuses a session that another client has used, as a transaction pooler hands out", () => {
     expect(refusal(`${site.url}&options=-c%20mqoa.schema%3Dother`).message).to.contain("use session pooling");
+  });
+
+  it("works whatever defaults its sessions are given", async () => {
+    const defaults = "-c array_nulls=off -c idle_in_transaction_session_timeout=200";
+    const store = site.open(`${site.url}&options=${encodeURIComponent(defaults)}`);
+    apply(store, put("a"), put("b", { expiresAt: 4e12 }));
+    await store.snapshot(async (view) => {
+      await setTimeout(400);
+      expect(view.scan(Q, 0, 2).map(({ expiresAt }) => expiresAt)).to.eql([Infinity, 4e12]);
+    });
   });
 
   describe("the password", () => {

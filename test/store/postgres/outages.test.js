@@ -167,6 +167,18 @@ describe("the PostgreSQL store in an outage", () => {
     expect(text(await taking)).to.equal("b");
   });
 
+  it("takes back what a dead owner held while a snapshot that has seen its rows is open", async () => {
+    const [store, owner] = [site.open(), await site.start()];
+    await owner.call("commit", batch([put("a"), set("handle", "1", true)]));
+    await owner.call("take", Q, "after", 0, "claim", null);
+    await store.snapshot(async (view) => {
+      await owner.kill();
+      await setTimeout(100);
+      view.rows("t");
+      expect(text(await eventually(() => store.adoptOrphans(10)[0]))).to.equal("a");
+    });
+  });
+
   it("gives up its claims once a caller has been told of the outage", async () => {
     const store = impatient();
     apply(store, put("a"), put("b"));

@@ -54,6 +54,8 @@ begin
     update queues set floors = array(select band::bigint << 50 from generate_series(0, 7) band);
     s.sequence := s.sequence + (1 << 28);
     s.clock := s.clock + (1 << 28);
+    -- Reservations are synced, but a standby that lagged may not have had them.
+    update counters set used = used + 1024 * largest;
     update owners set tenure = s.clock;
     -- A claim that is still here may be one that its owner has given up, and will never think of again.
     update entries set owner = 0 where owner > 0;

@@ -81,7 +81,8 @@ create table keyed_rows (
 );
 create index on keyed_rows (owner) where owner is not null;
 
-create table counters (name text primary key, used bigint not null);
+-- largest is the most that was reserved at once.
+create table counters (name text primary key, used bigint not null, largest bigint not null);
 
 -- A key in a form that fits an index, and keeps its first 1000 bytes for searches by prefix.
 create function slot_of(key text) returns bytea language sql stable as $$

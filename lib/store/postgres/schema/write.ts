@@ -50,8 +50,9 @@ begin
   when 'watch table' then
     s.watched_tables := array_remove(s.watched_tables, args->>'table') || (args->>'table');
   when 'reserve' then
-    insert into counters values (args->>'counter', (args->'count')::bigint)
-    on conflict (name) do update set used = counters.used + excluded.used
+    insert into counters values (args->>'counter', (args->'count')::bigint, (args->'count')::bigint)
+    on conflict (name) do update
+      set used = counters.used + excluded.used, largest = greatest(counters.largest, excluded.largest)
     returning jsonb_build_object('last', used) into answer;
   when 'adopt' then
     result := adopt(s, me, request_number, args);
