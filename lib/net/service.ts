@@ -14,7 +14,6 @@ import { ByteBudget, DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { Listeners } from "./listeners.js";
 import { Outcomes } from "./outgoing/outcomes.js";
 import { Senders } from "./outgoing/senders.js";
-import { Turns } from "./outgoing/turns.js";
 import { Peers } from "./peers.js";
 import { Presence, reachableAddress } from "./presence.js";
 import { recorderInto } from "./recorder.js";
@@ -142,9 +141,7 @@ async function startTransfer(context: ServiceContext, limits: Limits): Promise<P
     submit: (arrival) => receiver.submit(arrival),
     newOrderAck: (destination) => newOrderAck(manager.computer, destination),
   };
-  const outcomes = new Outcomes(manager, transfer);
-  const turns = new Turns(limits.links);
-  const senders = new Senders({ manager, transfer, peers, outcomes, turns, host, signal: tasks.signal });
+  const senders = new Senders({ manager, transfer, peers, outcomes: new Outcomes(manager, transfer), host });
   context.onStop(() => receiver.drained());
   context.onStop(() => senders.giveUpLeases());
 

@@ -10,10 +10,18 @@ const RETRY_MS = 1000;
 export class Tasks {
   readonly #stop = new AbortController();
   readonly #running: Promise<void>[] = [];
+  readonly #ownStops: AbortController[] = [];
   readonly signal: AbortSignal = this.#stop.signal;
 
   constructor(private readonly log: Logger) {
     setMaxListeners(0, this.signal);
+  }
+
+  /** For a task of which there may be thousands, since adding a listener to a signal walks past all its others. */
+  newSignal(): AbortSignal {
+    const stop = new AbortController();
+    this.#ownStops.push(stop);
+    return stop.signal;
   }
 
   add(task: Promise<void>): void {
@@ -62,6 +70,7 @@ export class Tasks {
 
   async stop(): Promise<void> {
     this.#stop.abort();
+    for (const stop of this.#ownStops) stop.abort(null);
     await Promise.all(this.#running);
   }
 }

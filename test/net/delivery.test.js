@@ -1,5 +1,6 @@
 import { cpSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import { afterEach, describe, it } from "mocha";
 import * as mq from "mqoa";
@@ -92,6 +93,27 @@ for (const [protocol, nameOf] of Object.entries(NAMES)) {
       expect([outgoing.State, beta.count("private$\\orders")]).to.deep.equal([STATE.MQ_QUEUE_STATE_ONHOLD, 0]);
       outgoing.Resume();
       expect(labels(await beta.receive("private$\\orders"))).to.deep.equal(["held"]);
+    });
+
+    it("lets nothing overtake a message that is being received from the outgoing queue", async () => {
+      const { alpha, beta } = await pairWithQueue();
+      const outgoing = alpha.manage(ORDERS);
+      outgoing.Pause();
+      for (const Label of ["taken", "behind"]) alpha.send(ORDERS, { Label });
+      const { store, routes } = alpha.manager;
+      const { id } = routes.outgoingFor({ form: "format", text: ORDERS });
+      const { key } = store.take(id, "after", 0, "claim", null);
+      outgoing.Resume();
+      await until(() => outgoing.State === STATE.MQ_QUEUE_STATE_CONNECTED);
+      await setTimeout(50);
+      expect(beta.count("private$\\orders")).to.equal(0);
+      store.commit({
+        operations: [{ kind: "remove", queue: id, key, claimed: true }],
+        guards: [],
+        limits: [],
+        durable: false,
+      });
+      await until(() => beta.count("private$\\orders") === 1, 5000);
     });
 
     it("takes nothing while disconnected, and loses nothing (MGMT-9)", async () => {

@@ -16,6 +16,8 @@ import {
 export class Backlog {
   /** The last key read in each band, by the band's start. */
   readonly #cursors = new Map<Key, Key>();
+  /** Whether the last read stopped at a claimed entry. The store does not announce that one has gone. */
+  isHeldUp = false;
 
   constructor(
     private readonly store: Store,
@@ -25,6 +27,7 @@ export class Backlog {
   /** Stops at `maxCount`, or after the entry that passes `maxBytes`. */
   next(maxCount: number, maxBytes: number): Entry[] {
     const { store, queue } = this;
+    this.isHeldUp = false;
     const usage = store.usage(queue);
     const limit = Math.min(maxCount, Math.ceil((maxBytes * usage.count) / (usage.bytes || 1)));
     const taken: Entry[] = [];
@@ -46,6 +49,7 @@ export class Backlog {
       }
       for (const entry of entries) {
         // A receiver with MQ_ADMIN_ACCESS may yet give a claimed entry back, and nothing may overtake it.
+        this.isHeldUp ||= entry.state === "claimed";
         if (entry.key >= band + BAND_SPAN || entry.state === "claimed" || bytes >= maxBytes) break;
         taken.push(entry);
         bytes += entry.bytes.length;

@@ -89,9 +89,8 @@ export class Delivery implements LinkEvents {
     const link =
       endpoint.protocol === "tcp" ? openBinaryLink(host, endpoint, this) : new HttpLink(host, endpoint, this);
     const watch = new AbortController();
-    // The store does not announce that a claimed entry, which held up those behind it, has gone.
     const wake = () => {
-      this.#mayHaveMore = true;
+      this.#mayHaveMore ||= this.#backlog.isHeldUp;
       this.#notify();
     };
     const ticker = setInterval(wake, TICK_MS);

@@ -60,7 +60,7 @@ export class Outcomes {
   ) {}
 
   waitingCount(destination: string): number {
-    return this.#countByDestination.get(destination.toLowerCase()) ?? 0;
+    return this.#waiting.size === 0 ? 0 : (this.#countByDestination.get(destination.toLowerCase()) ?? 0);
   }
 
   /** Concludes each message whose outcome has come. */
@@ -89,7 +89,7 @@ export class Outcomes {
   }
 
   #count(destination: string, change: number): void {
-    this.#countByDestination.set(destination, this.waitingCount(destination) + change);
+    this.#countByDestination.set(destination, (this.#countByDestination.get(destination) ?? 0) + change);
   }
 
   #readNew(queue: QueueId, note: (place: string, key: Key, message: Message) => void): void {

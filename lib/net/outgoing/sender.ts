@@ -38,6 +38,8 @@ export class Sender {
   #lastResendRequest: number | undefined;
   #lastComplaint = "";
   #lastStatus = "";
+  /** Null while a report is owed. */
+  #reportedUnread: number | null = null;
 
   constructor(
     private readonly context: SendingContext,
@@ -68,10 +70,11 @@ export class Sender {
     const isEmpty = store.usage(id).count === 0;
     if (isEmpty || this.#isPaused()) {
       if (isEmpty && this.lease.isStillHeld()) await this.#stream.end();
+      if (isEmpty) this.#delivery = undefined;
       this.#enter(QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE);
       return store.changed(id, token, signal);
     }
-    if (!this.lease.take()) return pause(POLL_MS, signal);
+    if (!this.lease.take()) return this.context.vacancies.wait(id, signal);
     const name = parseFormatName(this.queue.formatName);
     if (name.kind === "multicast") {
       return (await fanOut(this.context, id, name.address)) ? setImmediate() : pause(POLL_MS, signal);
@@ -163,22 +166,33 @@ export class Sender {
 
   #enter(state: QUEUE_STATE): void {
     this.#state = state;
-    this.report();
+    this.#report();
+  }
+
+  /** Called often for every queue, so it does next to nothing for an idle one. */
+  reportProgress(): void {
+    const isIdle = this.#state === QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE;
+    if (!isIdle || this.#reportedUnread !== this.#unreadCount()) this.#report();
+  }
+
+  #unreadCount(): number {
+    return this.context.outcomes.waitingCount(this.queue.formatName);
   }
 
   /** Shows other processes how the queue is doing. */
-  report(): void {
+  #report(): void {
     const { guard } = this.lease;
     if (!guard) return;
     const endpoint = this.#state === QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE ? undefined : this.#delivery?.endpoint;
     const nextHops = endpoint ? [`${endpoint.protocol}://${hostAndPort(endpoint.address, endpoint.port)}`] : [];
     const status: OutgoingStatus = { state: this.#state, nextHops, progress: this.#progress() };
     const text = JSON.stringify([guard.version, status]);
-    if (text === this.#lastStatus) return;
+    this.#reportedUnread = null;
     this.#quietly(() => {
       const operations = [OUTGOING_STATUS.set(this.#key, status, true)];
-      this.context.manager.store.commit(unsynced(operations, [guard]));
+      if (text !== this.#lastStatus) this.context.manager.store.commit(unsynced(operations, [guard]));
       this.#lastStatus = text;
+      this.#reportedUnread = this.#unreadCount();
     });
   }
 
@@ -193,7 +207,7 @@ export class Sender {
       lastAckCount: receiptCount,
       lastAckAt: receiptAt,
       noAckCount: unreceipted.length,
-      noReadCount: this.context.outcomes.waitingCount(this.queue.formatName),
+      noReadCount: this.#unreadCount(),
       resendCount: this.#resendCount,
       resendIntervalSeconds: Math.ceil(this.context.host.limits.confirmMs / 1000),
       resendAt: this.#state === QUEUE_STATE.MQ_QUEUE_STATE_WAITING ? this.#retryAt : 0,

@@ -4,7 +4,9 @@ import type { QueueId } from "../../store/store.js";
 import type { StreamPosition } from "../../wire/packet.js";
 import type { Tasks } from "../tasks.js";
 import type { SendingContext } from "./context.js";
+import { Vacancies } from "./lease.js";
 import { Sender } from "./sender.js";
+import { Turns } from "./turns.js";
 
 const REPORT_INTERVAL_MS = 250;
 const SWEEP_INTERVAL_MS = 60_000;
@@ -13,15 +15,16 @@ const SWEEP_INTERVAL_MS = 60_000;
 export class Senders {
   readonly #senders = new Map<QueueId, Sender>();
 
-  constructor(private readonly context: SendingContext) {}
+  constructor(private readonly context: Omit<SendingContext, "turns" | "vacancies" | "signal">) {}
 
   start(tasks: Tasks): void {
-    const { manager, outcomes } = this.context;
+    const { manager, outcomes, host } = this.context;
     const { store } = manager;
+    const [turns, vacancies] = [new Turns(host.limits.links), new Vacancies(store)];
     tasks.onChange(store, OUTGOING_NEWS, "list the outgoing queues", () => {
       for (const queue of OUTGOING.values(store)) {
         if (this.#senders.has(queue.id)) continue;
-        const sender = new Sender(this.context, queue);
+        const sender = new Sender({ ...this.context, turns, vacancies, signal: tasks.newSignal() }, queue);
         this.#senders.set(queue.id, sender);
         tasks.add(sender.run());
       }
@@ -31,8 +34,9 @@ export class Senders {
     }
     tasks.every(SWEEP_INTERVAL_MS, "end the wait for final acknowledgments", () => outcomes.sweep(Date.now()));
     tasks.every(REPORT_INTERVAL_MS, "report on outgoing queues", () => {
-      for (const sender of this.#senders.values()) sender.report();
+      for (const sender of this.#senders.values()) sender.reportProgress();
     });
+    tasks.every(REPORT_INTERVAL_MS, "look for outgoing queues to take over", () => vacancies.look());
   }
 
   receipt(position: StreamPosition): void {
