@@ -4,6 +4,8 @@ export interface Limits {
   readonly connections: number;
   /** Outgoing connections to each port of a peer. */
   readonly links: number;
+  /** Empty outgoing queues that are watched, each at a small cost to every change. The longest idle are polled. */
+  readonly watches: number;
   /** Pairs of a sender and a destination whose place in a stream is remembered. */
   readonly streams: number;
   /** Bytes that have arrived but are not yet stored, on all connections together. */
@@ -24,6 +26,7 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = {
   connections: 1024,
   links: 256,
+  watches: 1024,
   streams: 100_000,
   heldBytes: 256 * 1024 * 1024,
   stallMs: 20_000,

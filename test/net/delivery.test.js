@@ -249,13 +249,14 @@ for (const [protocol, nameOf] of Object.entries(NAMES)) {
       expect(labels(await beta.receive("private$\\orders", 2))).to.deep.equal(["waiting", "new"]);
     });
 
-    it("sends from more queues than the peer takes connections", async () => {
-      const { alpha, beta } = await network.pair({ limits: { links: 2 } }, { limits: { connections: 4 } });
-      for (const name of numbers(12)) {
-        beta.create(`private$\\${name}`);
-        alpha.send(nameOf("beta", name));
+    it("sends from more queues than the peer takes connections, and than it watches", async () => {
+      const limits = { links: 2, watches: 2 };
+      const { alpha, beta } = await network.pair({ limits }, { limits: { connections: 4 } });
+      for (const name of numbers(12)) beta.create(`private$\\${name}`);
+      for (const round of [1, 2]) {
+        for (const name of numbers(12)) alpha.send(nameOf("beta", name));
+        await until(() => numbers(12).every((name) => beta.count(`private$\\${name}`) === round), 15_000);
       }
-      await until(() => numbers(12).every((name) => beta.count(`private$\\${name}`) === 1), 15_000);
     });
 
     it("sends nothing more, and shows no state, once its lease has passed to another service", async () => {

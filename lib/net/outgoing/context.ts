@@ -2,7 +2,7 @@ import type { QueueManager } from "../../manager/manager.js";
 import type { Transfer } from "../../manager/transfer.js";
 import type { Peers } from "../peers.js";
 import type { Host } from "../transport/transport.js";
-import type { Vacancies } from "./lease.js";
+import type { Idlers } from "./idlers.js";
 import type { Outcomes } from "./outcomes.js";
 import type { Turns } from "./turns.js";
 
@@ -13,7 +13,7 @@ export interface SendingContext {
   readonly peers: Peers;
   readonly outcomes: Outcomes;
   readonly turns: Turns;
-  readonly vacancies: Vacancies;
+  readonly idlers: Idlers;
   readonly host: Host;
   /** Aborted when the service stops. */
   readonly signal: AbortSignal;

@@ -51,29 +51,6 @@ export class Lease {
   }
 }
 
-/** Waits for leases that another service holds, with one look at the store for all of them. */
-export class Vacancies {
-  readonly #waiting = new Map<QueueId, () => void>();
-
-  constructor(private readonly store: Store) {}
-
-  /** Resolves when the queue's lease is free, the queue is empty, or the signal aborts. */
-  async wait(queue: QueueId, signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
-    let end = (): void => {};
-    await new Promise<void>((resolve) => {
-      end = () => resolve();
-      this.#waiting.set(queue, end);
-      signal.addEventListener("abort", end);
-    });
-    signal.removeEventListener("abort", end);
-    this.#waiting.delete(queue);
-  }
-
-  look(): void {
-    if (this.#waiting.size === 0) return;
-    const held = new Set(this.store.rows(LEASES.name).map(({ key }) => Number(key)));
-    const usage = this.store.usageByQueue();
-    for (const [queue, end] of this.#waiting) if (!held.has(queue) || !usage.has(queue)) end();
-  }
+export function leasedQueues(store: Store): Set<QueueId> {
+  return new Set(store.rows(LEASES.name).map(({ key }) => Number(key)));
 }

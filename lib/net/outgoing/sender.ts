@@ -63,7 +63,7 @@ export class Sender {
   }
 
   async #step(): Promise<void> {
-    const { manager, signal } = this.context;
+    const { manager, idlers, signal } = this.context;
     const { store } = manager;
     const { id } = this.queue;
     const token = store.token(id);
@@ -72,9 +72,9 @@ export class Sender {
       if (isEmpty && this.lease.isStillHeld()) await this.#stream.end();
       if (isEmpty) this.#delivery = undefined;
       this.#enter(QUEUE_STATE.MQ_QUEUE_STATE_NONACTIVE);
-      return store.changed(id, token, signal);
+      return isEmpty ? idlers.forMessages(id, token, signal) : store.changed(id, token, signal);
     }
-    if (!this.lease.take()) return this.context.vacancies.wait(id, signal);
+    if (!this.lease.take()) return idlers.forLease(id, signal);
     const name = parseFormatName(this.queue.formatName);
     if (name.kind === "multicast") {
       return (await fanOut(this.context, id, name.address)) ? setImmediate() : pause(POLL_MS, signal);

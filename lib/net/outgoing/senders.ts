@@ -4,7 +4,7 @@ import type { QueueId } from "../../store/store.js";
 import type { StreamPosition } from "../../wire/packet.js";
 import type { Tasks } from "../tasks.js";
 import type { SendingContext } from "./context.js";
-import { Vacancies } from "./lease.js";
+import { Idlers } from "./idlers.js";
 import { Sender } from "./sender.js";
 import { Turns } from "./turns.js";
 
@@ -15,16 +15,16 @@ const SWEEP_INTERVAL_MS = 60_000;
 export class Senders {
   readonly #senders = new Map<QueueId, Sender>();
 
-  constructor(private readonly context: Omit<SendingContext, "turns" | "vacancies" | "signal">) {}
+  constructor(private readonly context: Omit<SendingContext, "turns" | "idlers" | "signal">) {}
 
   start(tasks: Tasks): void {
     const { manager, outcomes, host } = this.context;
     const { store } = manager;
-    const [turns, vacancies] = [new Turns(host.limits.links), new Vacancies(store)];
+    const [turns, idlers] = [new Turns(host.limits.links), new Idlers(store, host.limits.watches)];
     tasks.onChange(store, OUTGOING_NEWS, "list the outgoing queues", () => {
       for (const queue of OUTGOING.values(store)) {
         if (this.#senders.has(queue.id)) continue;
-        const sender = new Sender({ ...this.context, turns, vacancies, signal: tasks.newSignal() }, queue);
+        const sender = new Sender({ ...this.context, turns, idlers, signal: tasks.newSignal() }, queue);
         this.#senders.set(queue.id, sender);
         tasks.add(sender.run());
       }
@@ -36,7 +36,7 @@ export class Senders {
     tasks.every(REPORT_INTERVAL_MS, "report on outgoing queues", () => {
       for (const sender of this.#senders.values()) sender.reportProgress();
     });
-    tasks.every(REPORT_INTERVAL_MS, "look for outgoing queues to take over", () => vacancies.look());
+    tasks.every(REPORT_INTERVAL_MS, "look for outgoing queues to send from", () => idlers.look());
   }
 
   receipt(position: StreamPosition): void {
