@@ -14,9 +14,6 @@ import { inFlight } from "./parts.js";
 const RABBITMQ = "/usr/lib/rabbitmq/bin/rabbitmq-server";
 const NATS = ["/usr/sbin/nats-server", "/usr/bin/nats-server"].find(existsSync);
 
-// So that the brokers and their folders are cleared away.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
-
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");

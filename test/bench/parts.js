@@ -1,5 +1,8 @@
 import { rate, report } from "./harness.js";
 
+// So that servers and their folders are cleared away.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
 /** Calls `step` `count` times, with `width` calls pending at once. */
 export async function inFlight(width, count, step) {
   let started = 0;

@@ -92,7 +92,7 @@ async function graphileRun(count, concurrency) {
   return (count / (end - start)) * 1000;
 }
 
-/** Each contender sends `count` messages and then receives them. Reports ours against the better peer. */
+/** Each contender sends `count` messages and then receives them. The target is against the better peer. */
 async function compare(work, count, atLeast, ours, peers, concurrency) {
   const figures = await sideBySide(
     {
@@ -112,8 +112,10 @@ async function compare(work, count, atLeast, ours, peers, concurrency) {
   );
   for (const verb of ["send", "receive"]) {
     const of = (peer) => figures[`${verb} ${peer}`];
-    const [peer] = ["pg-boss", "graphile-worker"].sort((a, b) => of(b) - of(a));
-    report({ work: `${verb}, ${work}`, unit: "/s", ours: figures[verb], peer, peerFigure: of(peer), atLeast });
+    const [peer, other] = ["pg-boss", "graphile-worker"].sort((a, b) => of(b) - of(a));
+    const row = { work: `${verb}, ${work}`, unit: "/s", ours: figures[verb] };
+    report({ ...row, peer, peerFigure: of(peer), atLeast });
+    report({ ...row, peer: other, peerFigure: of(other) });
   }
 }
 
@@ -152,9 +154,9 @@ async function millionWaiting() {
 }
 
 await runParts({
-  single: () => compare("one at a time", 600, 1, plain, singly, 1),
-  flight: () => compare("256 in flight", 40 * IN_FLIGHT, 2, many, inLists(IN_FLIGHT), IN_FLIGHT),
-  hundreds: () => compare("in transactions of 100", 6000, 2, hundreds, inLists(100), 100),
+  single: () => compare("one at a time", 1000, 1, plain, singly, 1),
+  flight: () => compare("256 in flight", 60 * IN_FLIGHT, 2, many, inLists(IN_FLIGHT), IN_FLIGHT),
+  hundreds: () => compare("in transactions of 100", 12_000, 2, hundreds, inLists(100), 100),
   large: largeBodies,
   million: millionWaiting,
 });

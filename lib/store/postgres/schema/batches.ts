@@ -79,6 +79,9 @@ declare
   first_key bigint;
   done bigint;
   size bigint;
+  put_aborts int;
+  is_durable boolean;
+  is_plain boolean;
   result record;
 begin
   reply := '{"refused": "conflict"}';
@@ -93,9 +96,12 @@ begin
       first_key := ((step->'band')::bigint << 50) + s.sequence + 1;
       keys := step->>'places';
       size := step->'size';
+      put_aborts := step->'aborts';
+      is_durable := step->'durable';
+      is_plain := step->'plain';
       insert into entries (queue, key, expires_at, aborts, durable, plain, bytes)
-      select queue_id, first_key + place, coalesce(expiry, 'infinity'), (step->'aborts')::int, (step->'durable')::boolean,
-        (step->'plain')::boolean, substring(blob from start + 1 for length)
+      select queue_id, first_key + place, coalesce(expiry, 'infinity'), put_aborts, is_durable, is_plain,
+        substring(blob from start + 1 for length)
       from (select unnest(keys) as place, unnest((step->>'expiries')::float8[]) as expiry,
         unnest((step->>'starts')::int[]) as start, unnest((step->>'lengths')::int[]) as length) as puts;
       s := stir(s, queue_id, first_key + keys[1], cardinality(keys), size);
