@@ -79,8 +79,12 @@ export class Backend {
     return packEntries(await this.#read(null, reads.due(now, limit)));
   }
 
-  usage(view: View, queue?: QueueId): Promise<Map<QueueId, Usage>> {
-    return this.#read(view, reads.usage(queue));
+  usage(queue?: QueueId): Promise<Usage> {
+    return this.#read(null, reads.usage(queue));
+  }
+
+  usageByQueue(view: View): Promise<Map<QueueId, Usage>> {
+    return this.#read(view, reads.usageByQueue);
   }
 
   /** A row whose owner is missing is neither there nor gone until the owner is back or dead, so this waits to see. */

@@ -169,12 +169,7 @@ export class PostgresStore implements SharedStore {
   }
 
   usage(queue?: QueueId): Usage {
-    const total = { count: 0, bytes: 0 };
-    for (const { count, bytes } of this.#bridge.call("usage", null, queue).values()) {
-      total.count += count;
-      total.bytes += bytes;
-    }
-    return total;
+    return this.#bridge.call("usage", queue);
   }
 
   usageByQueue(): Map<QueueId, Usage> {
@@ -245,7 +240,7 @@ export class PostgresStore implements SharedStore {
       scan: (queue, key, limit) => unpackEntries(this.#bridge.call("scan", view, queue, key, limit)),
       row: (table, key) => this.#bridge.call("rows", view, { table, key, isPrefix: false })[0] ?? null,
       rows: (table, key = "") => this.#bridge.call("rows", view, { table, key, isPrefix: true }),
-      usageByQueue: () => this.#bridge.call("usage", view),
+      usageByQueue: () => this.#bridge.call("usageByQueue", view),
     };
   }
 }

@@ -116,14 +116,22 @@ export function rows({ table, key, isPrefix }: RowQuery, me: number | null): Rea
   };
 }
 
-const USAGE = "select id, count, bytes from queues where id between $1 and $2 and count > 0";
+type Counted = Record<"id" | "count" | "bytes", string | null>;
 
-export function usage(queue: QueueId | undefined): Read<Map<QueueId, Usage>> {
-  return async (client) => {
-    const counted = await select<Record<string, string>>(client, "usage", USAGE, [queue ?? 0, queue ?? 2 ** 32]);
-    return new Map(counted.map(({ id, count, bytes }) => [Number(id), { count: Number(count), bytes: Number(bytes) }]));
-  };
+const toUsage = (row?: Counted): Usage => ({ count: Number(row?.count), bytes: Number(row?.bytes) });
+
+const USAGE = "select sum(count) as count, sum(bytes) as bytes from queues where id between $1 and $2";
+
+export function usage(queue: QueueId | undefined): Read<Usage> {
+  return async (client) => toUsage((await select<Counted>(client, "usage", USAGE, [queue ?? 0, queue ?? 2 ** 32]))[0]);
 }
+
+const USAGE_BY_QUEUE = "select id, count, bytes from queues where id > 0 and count > 0";
+
+export const usageByQueue: Read<Map<QueueId, Usage>> = async (client) => {
+  const counted = await select<Counted>(client, "usage by queue", USAGE_BY_QUEUE, []);
+  return new Map(counted.map((row) => [Number(row.id), toUsage(row)]));
+};
 
 const PULSE = `select news_of(s) as news,
   exists (select from owners where dead_since is null and is_missing(id, $1)) as missing from state s where id = 1`;
