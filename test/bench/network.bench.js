@@ -108,15 +108,15 @@ try {
   await serve(alpha, "--peer", beta.asPeer());
   const [express, transactional, srmp] = [route("binary", false), route("binary", true), route("SRMP", false)];
 
-  const bareServer = { "bare Node HTTP server": () => postToBareServer(30_000) };
+  const bareServer = { "bare Node HTTP server": () => postToBareServer(100_000) };
 
   await runParts({
     express: () =>
       compare("Express, binary protocol, 256 B", express.endToEnd(100_000, SMALL), unsynced(30_000, SMALL), 2),
-    large: () => compare("Express, binary protocol, 64 KB", express.endToEnd(2000, LARGE), unsynced(2000, LARGE)),
+    large: () => compare("Express, binary protocol, 64 KB", express.endToEnd(6000, LARGE), unsynced(6000, LARGE)),
     transactional: () =>
       compare("Transactional, binary protocol, 256 B", transactional.endToEnd(50_000, SMALL), persistent(), 2),
-    srmp: () => compare("Express, SRMP, 256 B", srmp.endToEnd(20_000, SMALL), bareServer, 0.5),
+    srmp: () => compare("Express, SRMP, 256 B", srmp.endToEnd(100_000, SMALL), bareServer, 0.5),
     async backlog() {
       await reportGrowth("Binary protocol, a backlog of", 1_000_000, (count) => express.backlog(count, SMALL));
       await reportGrowth("SRMP, a backlog of", 100_000, (count) => srmp.backlog(count, SMALL));

@@ -45,6 +45,9 @@ export class Watch {
 
   /** Also asks the next writer to ring. */
   #hasChanged(queue: QueueId, token: number): boolean {
+    // Each ring comes here for every waiter, and most have asked already.
+    const word = this.#words[wordOf(queue)];
+    if (word === ((token << TOKEN_SHIFT) | TOKEN_WATCHED)) return false;
     return Atomics.or(this.#words, wordOf(queue), TOKEN_WATCHED) >>> TOKEN_SHIFT !== token;
   }
 
