@@ -9,15 +9,13 @@ import { isArray, isObject, Null, type Variant } from "../runtime/values.js";
 interface Entry {
   key: Variant;
   item: Variant;
-  position: number;
 }
 
 /** Scripting.Dictionary */
 export class Dictionary extends Counted {
-  #entries = new Map<Variant, Entry>();
-  #additions = 0;
-  /** A renamed key keeps its position, but has moved to the end of the map. */
-  #isShuffled = false;
+  readonly #entries = new Map<Variant, Entry>();
+  /** A renamed key keeps its place here, though it moves to the end of the map. */
+  readonly #inOrder = new Set<Entry>();
   #compareMode = 0;
   #ended = false;
 
@@ -55,7 +53,11 @@ export class Dictionary extends Counted {
     if (entry) {
       release(entry.item);
       entry.item = stored;
-    } else this.#entries.set(identity, { key: retain(key), item: stored, position: this.#additions++ });
+      return;
+    }
+    const added = { key: retain(key), item: stored };
+    this.#entries.set(identity, added);
+    this.#inOrder.add(added);
   }
 
   /** Can only be assigned to. */
@@ -68,48 +70,38 @@ export class Dictionary extends Counted {
     if (this.Exists(newKey) && this.#existing(newKey) !== entry) throw vbError(457);
     this.#entries.delete(this.#identity(key));
     this.#entries.set(this.#identity(newKey), entry);
-    this.#isShuffled = true;
     release(entry.key);
     entry.key = retain(newKey);
   }
 
   Keys(): Variant[] {
-    return Array.from(this.#inOrder(), (entry) => entry.key);
+    return Array.from(this.#inOrder, (entry) => entry.key);
   }
 
   Items(): Variant[] {
-    return Array.from(this.#inOrder(), (entry) => copy(entry.item));
+    return Array.from(this.#inOrder, (entry) => copy(entry.item));
   }
 
   Remove(key: Variant): void {
-    releaseEntry(this.#existing(key));
+    const entry = this.#existing(key);
+    releaseEntry(entry);
+    this.#inOrder.delete(entry);
     this.#entries.delete(this.#identity(key));
   }
 
   RemoveAll(): void {
-    this.#entries.forEach(releaseEntry);
+    this.#inOrder.forEach(releaseEntry);
     this.#entries.clear();
+    this.#inOrder.clear();
   }
 
   terminate(): void {
-    if (!this.#ended) this.#entries.forEach(releaseEntry);
+    if (!this.#ended) this.#inOrder.forEach(releaseEntry);
     this.#ended = true;
   }
 
   *[Symbol.iterator](): Iterator<Variant> {
-    let last = -1;
-    for (const { key, position } of this.#inOrder()) {
-      // A key that the loop renames comes round again.
-      if (position <= last) continue;
-      last = position;
-      yield key;
-    }
-  }
-
-  #inOrder(): Iterable<Entry> {
-    if (this.#isShuffled) this.#entries = new Map([...this.#entries].sort(([, a], [, b]) => a.position - b.position));
-    this.#isShuffled = false;
-    return this.#entries.values();
+    for (const { key } of this.#inOrder) yield key;
   }
 
   #existing(key: Variant): Entry {

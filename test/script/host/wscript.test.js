@@ -121,12 +121,17 @@ describe("Scripting.Dictionary", () => {
     d.Remove("gone") => error 32811
     d.Exists() => error 450
     walked => String abc/a1 b1 c1
+    ahead => String a1Bc1
     anyCase("A") => Long 5
   `,
     `Set d = CreateObject("Scripting.Dictionary") : d.Add "a", 1 : d(1) = "number" : d.Item("1") = "text" : d.Key("a") = "renamed"
      Set anyCase = CreateObject("Scripting.Dictionary") : anyCase.CompareMode = vbTextCompare : anyCase("a") = CLng(5)
      Set r = CreateObject("Scripting.Dictionary") : r("a") = 0 : r("b") = 0 : r("c") = 0
-     For Each k In r : walked = walked & k : r.Key(k) = k & 1 : Next : walked = walked & "/" & Join(r.Keys)`,
+     For Each k In r : walked = walked & k : r.Key(k) = k & 1 : Next : walked = walked & "/" & Join(r.Keys)
+     For Each k In r
+       ahead = ahead & k
+       If k = "a1" Then r.Key("b1") = "B"
+     Next`,
   );
 });
 
