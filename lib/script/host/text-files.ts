@@ -1,5 +1,5 @@
 // Files opened as TextStreams.
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, writeFileSync } from "node:fs";
 import { quote } from "../../model/errors.js";
 import { decoderFor, encoderFor, encodingOf } from "../encodings.js";
 import { statedCodePage } from "../runtime/code-page.js";
@@ -23,12 +23,27 @@ function appendedEncoding(path: string): string {
   return encoding;
 }
 
+function hasUtf16Mark(path: string): boolean {
+  let descriptor: number;
+  try {
+    descriptor = openSync(path, "r");
+  } catch {
+    // A log may be for writing only.
+    return false;
+  }
+  const start = Buffer.alloc(2);
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  return ["fffe", "feff"].includes(start.toString("hex"));
+}
+
 /** `flags` are those of fs.open. Writes are unbuffered, so that nothing is lost however the script ends. */
 function writeText(path: string, flags: string, unicode: boolean): TextStream {
   const descriptor = withFileErrors(path, () => openSync(path, flags));
   const isEmpty = fstatSync(descriptor).size === 0;
   if (isEmpty) appendedEncodings.delete(path);
-  const encoding = unicode ? UNICODE : isEmpty ? (statedCodePage() ?? "utf-8") : undefined;
+  let encoding = unicode ? UNICODE : isEmpty ? (statedCodePage() ?? "utf-8") : undefined;
+  if (!isEmpty && hasUtf16Mark(path)) encoding = appendedEncoding(path);
   let encode: ((text: string) => Uint8Array) | undefined;
   const encoded = (text: string) => {
     // ASCII is the same in every code page, so a long log that gets no other text need not be read.

@@ -103,6 +103,18 @@ describe("the code page", () => {
     expect(readFileSync(join(folder, "utf8.log"), "utf8")).to.equal("café thé");
   });
 
+  it("of a UTF-16 file is kept by appended ASCII too", () => {
+    const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+    const folder = folderWith({
+      "little.log": utf16("one "),
+      "big.log": utf16("one ").swap16(),
+      "test.vbs": `${FSO}For Each name In Array("little.log", "big.log") : fso.OpenTextFile(name, 8).Write "two" : Next`,
+    });
+    mqoaRun(folder, ["test.vbs"]);
+    expect(readFileSync(join(folder, "little.log"))).to.deep.equal(utf16("one two"));
+    expect(readFileSync(join(folder, "big.log"))).to.deep.equal(utf16("one two").swap16());
+  });
+
   it("keeps every byte of a binary file", () => {
     const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
     const source = `${FSO}Set file = fso.OpenTextFile("a.bin")
