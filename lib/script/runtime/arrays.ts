@@ -66,9 +66,11 @@ export function preserved<Element>(
   blank: () => Element,
 ): Element[] | VbArray<Element> {
   const kept = itemsOf(old);
-  if (kept && !isResizable(boundsOf(old), bounds)) throw vbError(9);
+  if (isArray(old) && !isResizable(boundsOf(old), bounds)) throw vbError(9);
   const length = countWithin(bounds);
   if (length > MOST_ELEMENTS) throw vbError(7);
+  // A Variant that holds bytes, such as a message's body, goes on holding bytes.
+  if (old instanceof Uint8Array && isList) return Buffer.concat([old, Buffer.alloc(length)], length) as never;
   if (!kept) release(old);
   const items = (kept ?? []) as Element[];
   if (length < items.length) release(items.splice(length));

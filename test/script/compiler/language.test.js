@@ -33,6 +33,16 @@ describe("compiled VBScript", () => {
     expect(lines).to.deep.equal(["1 2", "kept 3", "9", "10", "9", "Empty 1", "9", "7"]);
   });
 
+  it("keeps a byte array's bytes in ReDim Preserve", () => {
+    const lines = linesOf(`
+      bytes = CreateObject("MSMQ.MSMQMessage").CorrelationId : bytes(1) = 7
+      ReDim Preserve bytes(30) : WScript.Echo TypeName(bytes), UBound(bytes), bytes(1), bytes(30)
+      ReDim Preserve bytes(1) : WScript.Echo TypeName(bytes), UBound(bytes), bytes(1)
+      On Error Resume Next
+      ReDim Preserve bytes(1, 1) : WScript.Echo Err, bytes(1)`);
+    expect(lines).to.deep.equal(["Byte() 30 7 0", "Byte() 1 7", "9 7"]);
+  });
+
   it("runs every kind of loop and branch", () => {
     const lines = linesOf(`
       For i = 10 To 1 Step -4 : s = s & i & " " : Next
