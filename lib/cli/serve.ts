@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { printable } from "../model/errors.js";
+import { messageOf, printable, quote } from "../model/errors.js";
 
 const MAX_PORT = 65_535;
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
@@ -71,11 +71,29 @@ export function registerServe(program: Command): void {
     .action(serve);
 }
 
+function read(path: string | undefined): Buffer | undefined {
+  return path === undefined ? undefined : readFileSync(path);
+}
+
+/** OpenSSL's own complaint names neither the option nor the file. */
+async function credentialsOf({ tlsCert, tlsKey }: ServeOptions): Promise<{ cert?: Buffer; key?: Buffer }> {
+  const credentials = { cert: read(tlsCert), key: read(tlsKey) };
+  if (tlsCert === undefined || tlsKey === undefined) return credentials;
+  const { createSecureContext } = await import("node:tls");
+  try {
+    createSecureContext(credentials);
+    return credentials;
+  } catch (error) {
+    throw new Error(
+      `--tls-cert ${quote(tlsCert)} and --tls-key ${quote(tlsKey)} must be a certificate and its key, in PEM and with no passphrase (${messageOf(error)}).`,
+    );
+  }
+}
+
 async function serve(options: ServeOptions): Promise<void> {
   const stopRequested = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const [{ startService }, { pino }] = await Promise.all([import("../net/service.js"), import("pino")]);
   const port = (value: Port) => (value === "off" ? undefined : value);
-  const read = (path: string | undefined) => (path === undefined ? undefined : readFileSync(path));
   const { remotePort, consolePort, consoleListen: listen, consoleHost: hosts } = options;
   const service = await startService({
     listen: options.listen,
@@ -90,7 +108,7 @@ async function serve(options: ServeOptions): Promise<void> {
           ? undefined
           : (await import("../console/start.js")).webConsole({ port: consolePort, listen, hosts }),
     },
-    tls: { cert: read(options.tlsCert), key: read(options.tlsKey), authorities: read(options.tlsCa) },
+    tls: { ...(await credentialsOf(options)), authorities: read(options.tlsCa) },
     allow: options.allow,
     peers: options.peer,
     multicastTo: options.multicastTo,

@@ -191,6 +191,18 @@ describe("starting the console", () => {
     expect(await text(response)).to.equal('{"status":"ok"}');
   });
 
+  it("names the files that are not a certificate and its key", () => {
+    const { home, environment: env } = network.computer("billing");
+    writeFileSync(join(home, "cert.der"), newCredential("billing", "P-256").certificate.der);
+    const options = "--tcp-port off --http-port off --console-port 0 --console-listen 127.0.0.1";
+    const args = [MQOA, "serve", ...`${options} --tls-cert cert.der --tls-key cert.der`.split(" ")];
+    const { status, stderr } = spawnSync(process.execPath, args, { env, cwd: home, encoding: "utf8" });
+    expect(status).to.equal(1);
+    expect(stderr).to.include(
+      '--tls-cert "cert.der" and --tls-key "cert.der" must be a certificate and its key, in PEM',
+    );
+  });
+
   it("says that its port is taken", async () => {
     const { port } = await serveConsole(network.computer("billing"));
     const args = [MQOA, ..."serve --tcp-port off --http-port off --console-port".split(" "), port];
