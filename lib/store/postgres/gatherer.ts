@@ -43,6 +43,8 @@ export function unpackTaken({ entries, isUnconfirmed }: Taken<PackedEntries>): E
 /** Makes one call of the like asynchronous calls in one tick, since each call that crosses the bridge has its cost. */
 export class Gatherer {
   #group: Group | null = null;
+  /** By take: those who wait for an answer, oldest first. */
+  readonly #lines = new Map<string, Taker[]>();
 
   constructor(private readonly bridge: Bridge<Backend>) {}
 
@@ -87,16 +89,25 @@ export class Gatherer {
     this.#group = group;
   }
 
+  /** Answers go to the oldest in line, or the takers of a later call would overtake those who must ask again. */
   async #serve(take: Take, takers: readonly Taker[]): Promise<void> {
-    let served = 0;
+    const name = JSON.stringify(take);
+    const line = this.#lines.get(name) ?? [];
+    this.#lines.set(name, line);
+    for (const taker of takers) line.push(taker);
+    let owed = takers.length;
     try {
-      while (served < takers.length) {
-        const taken = await this.bridge.callAsync("take", take, takers.length - served);
-        for (const entry of unpackTaken(taken)) takers[served++]?.resolve(entry);
-        while (taken.rest !== "ask again" && served < takers.length) takers[served++]?.resolve(taken.rest);
+      while (owed > 0) {
+        const taken = await this.bridge.callAsync("take", take, owed);
+        const answers: Found[] = unpackTaken(taken);
+        while (taken.rest !== "ask again" && answers.length < owed) answers.push(taken.rest);
+        owed -= answers.length;
+        const served = line.splice(0, answers.length);
+        for (const [index, answer] of answers.entries()) served[index]?.resolve(answer);
       }
     } catch (error) {
-      for (const taker of takers.slice(served)) taker.reject(error);
+      for (const taker of line.splice(0, owed)) taker.reject(error);
     }
+    if (line.length === 0) this.#lines.delete(name);
   }
 }

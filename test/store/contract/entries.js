@@ -158,6 +158,19 @@ export function entryContract(site) {
       expect(texts(site.store)).to.eql(["7"]);
     });
 
+    it("gives entries in the order of the calls to a reader that keeps several takes in flight", async () => {
+      const { store } = site;
+      const names = Array.from({ length: 60 }, (_, i) => String(i));
+      apply(store, ...names.map((name) => put(name, { plain: Number(name) % 10 !== 7 })));
+      const taken = [];
+      for (const [index] of names.entries()) {
+        taken.push(store.takeAsync(Q, "after", 0, "remove", null));
+        // Another call parts the takes before it from those after.
+        if (index % 3 === 2) store.usage(Q);
+      }
+      expect((await Promise.all(taken)).map(text)).to.eql(names);
+    });
+
     it("scans from after a key, up to a limit", () => {
       apply(site.store, ...[..."abcd"].map((name) => put(name)));
       expect(site.store.scan(Q, peekFirst(site.store).key, 2).map(text)).to.eql(["b", "c"]);
