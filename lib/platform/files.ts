@@ -1,4 +1,5 @@
 // What the store, the keys and the logins all need of the file system.
+import { dirname } from "node:path";
 import { quote } from "../model/errors.js";
 
 // Importing node:fs would load its streams and promises too, which every short script would pay for.
@@ -26,15 +27,19 @@ export function syncFolderIfOurs(path: string): void {
   }
 }
 
-/** Makes a folder for files that only their owner can read, if need be. Throws if that would not be the folder's owner. */
-export function makePrivateFolder(path: string): void {
-  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
-  const { uid } = fs.statSync(path);
-  if (uid === 0 || process.geteuid?.() !== 0) return;
+function refuseRootIn(folder: string): void {
+  const uid = fs.statSync(folder, { throwIfNoEntry: false })?.uid;
+  if (!uid || process.geteuid?.() !== 0) return;
   const reason =
-    `${quote(path)} belongs to user ${uid}, who could not read the files that root would make there. ` +
+    `${quote(folder)} belongs to user ${uid}, who could not read the files that root would make there. ` +
     `Run as that user, with sudo -u '#${uid}'`;
   throw Object.assign(new Error(reason), { code: "EPERM", errno: -1 });
+}
+
+/** Makes a folder for files that only their owner can read, if need be. Throws if root would lock another user out. */
+export function makePrivateFolder(path: string): void {
+  refuseRootIn(fs.existsSync(path) ? path : dirname(path));
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
 /** The file appears whole and synced, or not at all. With "create", one that is there stays, so one of several wins. */
