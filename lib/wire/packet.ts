@@ -18,6 +18,8 @@ export interface Packet {
   readonly position?: StreamPosition;
   /** Binary only: the sender asks for a final acknowledgment though it keeps no journal copy or dead letter. */
   readonly asksForOutcome?: true;
+  /** SRMP only: the envelope gave no time of sending, so the message has that of its arrival. */
+  readonly isUndated?: true;
   /** SRMP only: the URL for the stream's receipts. */
   readonly receiptsTo?: string;
   /**

@@ -134,18 +134,22 @@ describe("a service's defences", () => {
     expect(beta.count(ORDERS)).to.equal(28);
   });
 
-  it("drops an SRMP message with no time of sending when it comes again", async () => {
-    const beta = await serving();
-    const { contentType, bytes } = encodeEntity({ message: strangersMessage({ timeToReachQueue: 60 }) });
-    const undated = Buffer.from(
-      bytes.toString("latin1").replace(/<sentAt>.*?<\/sentAt>/, (found) => " ".repeat(found.length)),
-      "latin1",
-    );
-    await post(beta.ports.http, { contentType, bytes: undated });
-    const second = Math.floor(Date.now() / 1000);
-    await until(() => Date.now() >= (second + 1) * 1000);
-    expect([await post(beta.ports.http, { contentType, bytes: undated }), beta.count(ORDERS)]).to.deep.equal([200, 1]);
-  });
+  for (const timeToReachQueue of [60, -1]) {
+    it(`drops an SRMP message with no time of sending when it comes again (${timeToReachQueue} s to arrive)`, async () => {
+      const beta = await serving();
+      const { contentType, bytes } = encodeEntity({ message: strangersMessage({ timeToReachQueue }) });
+      const undated = Buffer.from(
+        bytes.toString("latin1").replace(/<sentAt>.*?<\/sentAt>/, (found) => " ".repeat(found.length)),
+        "latin1",
+      );
+      await post(beta.ports.http, { contentType, bytes: undated });
+      const second = Math.floor(Date.now() / 1000);
+      await until(() => Date.now() >= (second + 1) * 1000);
+      expect([await post(beta.ports.http, { contentType, bytes: undated }), beta.count(ORDERS)]).to.deep.equal([
+        200, 1,
+      ]);
+    });
+  }
 
   it("treats a sender as anonymous, whatever SID it claims (SEC-5)", async () => {
     const beta = await serving();

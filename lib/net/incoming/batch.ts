@@ -66,8 +66,8 @@ export class Batch {
     return { refusal: verdict.refusal, receipt: progress };
   }
 
-  #admit({ origin, sender }: Arrival, incoming: Incoming): Verdict {
-    const novelty = this.#history.add(incoming, !sender && origin.protocol !== "tcp");
+  #admit({ packet }: Arrival, incoming: Incoming): Verdict {
+    const novelty = this.#history.add(incoming, packet.isUndated === true);
     if (novelty === "seen") return TAKEN;
     const failure = this.transfer.admit(this.plan, novelty === "new" ? incoming : { ...incoming, flaw: FORGOTTEN });
     return failure ? { refusal: failure.messageClass } : TAKEN;

@@ -47,15 +47,15 @@ export class History {
     }));
   }
 
-  /** Records the message if it is new. One that `mayBeUndated` may have its time of arrival for its time of sending. */
-  add({ message, flaw }: Incoming, mayBeUndated: boolean): Novelty {
+  /** Records the message if it is new. One that `isUndated` has its time of arrival for its time of sending. */
+  add({ message, flaw }: Incoming, isUndated: boolean): Novelty {
     const certificate =
       message.extras.signature && (!flaw || flaw.isDoubt) ? message.extras.senderCertificate : undefined;
     // A stream keeps its own order, but no signature covers a message's place in it. The null GUID is nobody's id.
     if (!certificate && (message.transaction || message.sourceMachine === NULL_GUID)) return "new";
     const until = Math.min(lastArrivalTime(message), Number.MAX_SAFE_INTEGER);
-    const goesByDeadline = mayBeUndated && !certificate && until < Number.MAX_SAFE_INTEGER;
-    const second = Math.floor((goesByDeadline ? until : message.sentAt) / 1000);
+    const deadline = until < Number.MAX_SAFE_INTEGER ? until : 0;
+    const second = Math.floor((isUndated && !certificate ? deadline : message.sentAt) / 1000);
     const [block, period] = [Math.floor(message.ordinal / ORDINALS_PER_ROW), Math.floor(second / SECONDS_PER_ROW)];
     const channel = this.#channelOf(message, certificate);
     const row = this.#rows.get(`${channel}/${block}.${period}`);

@@ -80,7 +80,8 @@ export function readEnvelope(envelope: string, body: Buffer, extension: Buffer |
   const receipt = readReceipts(header, message);
 
   const properties = required(header, "properties");
-  const sentAt = child(properties, "sentAt") ? parseDate(value(properties, "sentAt")) : Math.floor(now / 1000);
+  const isDated = child(properties, "sentAt") !== undefined;
+  const sentAt = isDated ? parseDate(value(properties, "sentAt")) : Math.floor(now / 1000);
   const untilExpiry = timerUntil(sentAt, parseDate(value(properties, "expiresAt")));
   message.sentAt = sentAt * 1000;
   const msmq = child(header, "Msmq");
@@ -99,7 +100,8 @@ export function readEnvelope(envelope: string, body: Buffer, extension: Buffer |
   const stream = child(header, "stream");
   if (stream) return readStream(stream, message);
   if (message.transaction !== 0) throw new MalformedPacket("a transactional message is not in a stream");
-  return receipt ? { message, receipt } : { message };
+  if (receipt) return { message, receipt };
+  return isDated ? { message } : { message, isUndated: true };
 }
 
 function readPath(path: Field, message: Message): void {
