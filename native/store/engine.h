@@ -357,7 +357,7 @@ class Engine {
     if (byCall > 0 || frames.size >= kLarge) {
       return control->disk.Write(*head.file, frames.data, frames.size, index.applied - head.base);
     }
-    memcpy(head.At(index.applied), frames.data, frames.size);
+    head.mapping->Write(index.applied - head.base, frames.data, frames.size);
     if (head.mapping->Faulted()) throw os::Error{EFAULT, "write", head.file->path};
   }
 

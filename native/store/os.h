@@ -11,10 +11,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -168,6 +170,17 @@ class Mapping {
   bool Faulted() const {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return range_ && range_->faulted;
+  }
+
+  // A page at a time: a full Btrfs cleans one page to make the next writable, so a store across two never ends.
+  void Write(uint64_t offset, const uint8_t* bytes, uint64_t length) const {
+    constexpr uint64_t kPage = 4096;
+    for (uint64_t done = 0, piece; done < length; done += piece) {
+      piece = std::min(length - done, kPage - (offset + done) % kPage);
+      // Keeps the compiler from turning a copy of known bound into a slow string instruction.
+      asm("" : "+r"(piece));
+      memcpy(data + offset + done, bytes + done, piece);
+    }
   }
 
   // Takes the pages out of this process's resident set. They stay in the page cache.

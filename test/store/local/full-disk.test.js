@@ -9,6 +9,7 @@ import { apply, batch, put, takeFirst, texts } from "../contract/support.js";
 import { failure, freshFolder, LONG } from "./support.js";
 
 const SKIP = 77;
+const HUNG_SECONDS = 900;
 const FAILED = "MQ_ERROR_MESSAGE_STORAGE_FAILED";
 
 /** Runs shell commands in a mount namespace of their own. Skips the test if `mount` fails. */
@@ -17,7 +18,7 @@ function mounted(test, mount, commands) {
   for (const name of ["disk", "backing"]) mkdirSync(join(cwd, name));
   const unshare = [...(process.getuid() === 0 ? [] : ["--map-root-user"]), "--mount"];
   if (spawnSync("unshare", [...unshare, "true"]).status !== 0) test.skip();
-  const script = `{ ${mount}; } >/dev/null || exit ${SKIP}; scenario() { "$NODE" "$SCENARIOS" "$@"; }; ${commands}`;
+  const script = `{ ${mount}; } >/dev/null || exit ${SKIP}; scenario() { timeout -s KILL ${HUNG_SECONDS} "$NODE" "$SCENARIOS" "$@"; }; ${commands}`;
   const env = { ...process.env, NODE: process.execPath, SCENARIOS: join(import.meta.dirname, "proof/full-disk.js") };
   const { status, stdout, stderr } = spawnSync("unshare", [...unshare, "sh", "-c", script], { cwd, env });
   if (status === SKIP) test.skip();
