@@ -42,7 +42,8 @@ describe("the local store on a full disk", function () {
 
   for (const [name, mount] of Object.entries(disks)) {
     it(`refuses more with a clear error, and can be drained: ${name}`, function () {
-      mounted(this, mount, "scenario drain disk");
+      // A full Btrfs flushes at every write, so it gets fewer and larger messages.
+      mounted(this, mount, `scenario drain disk ${name.includes("Btrfs") ? 20_000 : 200}`);
     });
   }
 });

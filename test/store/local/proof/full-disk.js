@@ -1,4 +1,4 @@
-// node full-disk.js SCENARIO FOLDER [BACKING]: runs on a small file system that the test has mounted for it.
+// node full-disk.js SCENARIO FOLDER [ARGUMENT]: runs on a small file system that the test has mounted for it.
 import { strict as assert } from "node:assert";
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -6,7 +6,7 @@ import { openLocalStore } from "../../../../dist/store/local/open.js";
 import { batch, put, release, remove, set, takeFirst, unset } from "../../contract/support.js";
 import { bodyOf, idOf } from "../support.js";
 
-const [scenario, disk, backing] = process.argv.slice(2);
+const [scenario, disk, argument] = process.argv.slice(2);
 const folder = join(disk, "store");
 const FULL = { code: "MQ_ERROR_INSUFFICIENT_RESOURCES", message: /the disk is full/ };
 let store = openLocalStore(folder);
@@ -47,8 +47,8 @@ function afterAborts(queue) {
 }
 
 const scenarios = {
-  drain() {
-    for (const size of [200, 300_000]) {
+  drain(smallest) {
+    for (const size of [Number(smallest), 300_000]) {
       const sent = fill(size);
       hog(disk);
       assert.throws(() => commit([put(Buffer.alloc(size + 300_000))], true), FULL);
@@ -67,7 +67,7 @@ const scenarios = {
   },
 
   /** The file system believes that it has room, but the device under it cannot take the writes. */
-  failingDevice() {
+  failingDevice(backing) {
     let acknowledged = 0;
     const send = () => {
       commit([put(bodyOf(`m${acknowledged}`, 20_000))], true);
@@ -93,5 +93,5 @@ const scenarios = {
   },
 };
 
-scenarios[scenario]();
+scenarios[scenario](argument);
 store.close();
