@@ -213,13 +213,16 @@ export class PowerCuts {
     else this.#commit(owner, next);
   }
 
+  /** A run of growing blocks, so that one which was reserved ahead is reached with no other sync between. */
   #reserve({ store }) {
-    const count = 1 + this.random.below(100);
-    this.#attempt(() => {
-      const first = store.reserve("ordinal", count);
-      assert.ok(first > this.#highest.ordinal, "A reserved number was given again");
-      this.#highest.ordinal = first + count - 1;
-    });
+    const longest = this.random.chance(0.3) ? 2 ** 24 : 100;
+    for (let count = 1 + this.random.below(100); count <= longest; count *= 4) {
+      this.#attempt(() => {
+        const first = store.reserve("ordinal", count);
+        assert.ok(first > this.#highest.ordinal, "A reserved number was given again");
+        this.#highest.ordinal = first + count - 1;
+      });
+    }
   }
 
   async #flush({ store }) {
